@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.25)
+project(reverify VERSION 1.0.0 LANGUAGES C)
+
+option(REVERIFY_TESTS "Build the unit tests" OFF)
+option(REVERIFY_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
+option(REVERIFY_FAULT_POINTS "Let REVERIFY_FAULT fail or kill the program, for tests" OFF)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes
+                    -Wmissing-prototypes -Wno-missing-field-initializers
+                    -fstack-protector-strong -ffunction-sections -fdata-sections)
+# Each shared library costs start-up time, so a program keeps only those that it calls.
+if(NOT APPLE)
+  add_link_options(LINKER:--as-needed LINKER:--gc-sections)
+endif()
+
+find_program(CCACHE ccache)
+if(CCACHE AND REVERIFY_FAULT_POINTS)
+  set(CMAKE_C_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+                                CCACHE_NOHASHDIR=1 ${CCACHE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
+pkg_check_modules(UV REQUIRED IMPORTED_TARGET libuv)
+pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
+pkg_check_modules(CAPSTONE REQUIRED IMPORTED_TARGET capstone)
+pkg_check_modules(CURL REQUIRED libcurl) # headers only: loaded when a request is made
+# The static library gives SHA-256 alone, without the start-up cost of the whole of OpenSSL.
+find_library(CRYPTO_LIBRARY NAMES libcrypto.a crypto REQUIRED)
+
+include(cmake/Folder.cmake)
+foreach(folder templates base verifier ledger drivers rollover orchestrator hooks cli)
+  add_subdirectory(${folder})
+endforeach()
+
+enable_testing()
+add_subdirectory(tests)

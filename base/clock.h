@@ -1,0 +1,11 @@
+/* Time. Deadlines use the monotonic clock, so that a clock that jumps changes no decision. */
+#pragma once
+#include <stdint.h>
+
+uint64_t clock_monotonic_ms(void);
+void clock_sleep_ms(unsigned ms);
+
+struct timestamp {
+    char text[32]; /* 2026-01-31T09:05:00.123Z */
+};
+struct timestamp clock_timestamp(void);

@@ -1,0 +1,228 @@
+#include "base/file.h"
+
+#include "base/clock.h"
+#include "base/fault.h"
+#include "base/path.h"
+#include "base/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { APPEND_LOCK_WAIT_MS = 2000 };
+
+void fd_release(int *fd) {
+    int saved = errno;
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+    errno = saved;
+}
+
+int fd_read_all(int fd, const char *name, size_t max_bytes, struct buf *out, struct error *err) {
+    for (size_t total = 0;;) {
+        char chunk[16384];
+        ssize_t got = read(fd, chunk, sizeof chunk);
+        if (got == 0)
+            return 0;
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got < 0)
+            return error_errno(err, "cannot read '%s'", name);
+        total += (size_t)got;
+        if (total > max_bytes)
+            return error_set(err, ERROR_INPUT, "'%s' is over the limit of %zu bytes", name,
+                             max_bytes);
+        buf_append(out, chunk, (size_t)got);
+    }
+}
+
+int fd_write_all(int fd, struct bytes data) {
+    while (data.len > 0) {
+        ssize_t written = write(fd, data.data, data.len);
+        if (written < 0 && errno != EINTR)
+            return -1;
+        if (written > 0)
+            data = bytes_after(data, (size_t)written);
+    }
+    return 0;
+}
+
+int file_read(const char *path, size_t max_bytes, struct buf *out, struct error *err) {
+    AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (fd < 0)
+        return error_errno(err, "cannot read '%s'", path);
+    return fd_read_all(fd, path, max_bytes, out, err);
+}
+
+int file_read_text(const char *path, size_t max_bytes, struct buf *out, struct error *err) {
+    AUTO_BUF saved = {0};
+    if (file_read(path, max_bytes, &saved, err) < 0)
+        return -1;
+    if (text_decode(buf_bytes(&saved), out, err) < 0)
+        return error_prefix(err, "'%s'", path);
+    return 0;
+}
+
+static int open_regular(const char *path, int flags, uint64_t *size, struct error *err) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK | flags);
+    struct stat status;
+    if (fd < 0 && errno == ELOOP && (flags & O_NOFOLLOW))
+        return error_set(err, ERROR_INPUT, "'%s' is a symlink, not a regular file", path);
+    if (fd < 0 || fstat(fd, &status) < 0) {
+        fd_release(&fd);
+        return error_errno(err, "cannot read '%s'", path);
+    }
+    if (!S_ISREG(status.st_mode)) {
+        fd_release(&fd);
+        return error_set(err, ERROR_INPUT, "'%s' is not a regular file", path);
+    }
+    *size = (uint64_t)status.st_size;
+    return fd;
+}
+
+int file_open_regular(const char *path, uint64_t *size, struct error *err) {
+    return open_regular(path, 0, size, err);
+}
+
+int file_read_untrusted(const char *path, size_t max_bytes, struct buf *out, struct error *err) {
+    uint64_t size;
+    AUTO_FD fd = open_regular(path, O_NOFOLLOW, &size, err);
+    return fd < 0 ? -1 : fd_read_all(fd, path, max_bytes, out, err);
+}
+
+int mapped_file_open(const char *path, struct mapped_file *out, struct error *err) {
+    uint64_t size = 0;
+    AUTO_FD fd = file_open_regular(path, &size, err);
+    if (fd < 0)
+        return -1;
+    void *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : NULL;
+    if (data == MAP_FAILED)
+        return error_errno(err, "cannot map '%s'", path);
+    out->bytes = bytes_from(data, size);
+    return 0;
+}
+
+void mapped_file_close(struct mapped_file *file) {
+    if (file->bytes.len > 0)
+        munmap((void *)file->bytes.data, file->bytes.len);
+    file->bytes = bytes_from(NULL, 0);
+}
+
+int file_rename(const char *from, const char *to, struct error *err) {
+    if (fault_point("rename") < 0 || rename(from, to) < 0)
+        return error_errno(err, "cannot write '%s'", to);
+    /* Some file systems cannot sync a folder; the rename has happened either way. */
+    AUTO_FREE char *folder = path_parent(to);
+    AUTO_FD fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd >= 0)
+        fsync(fd);
+    return 0;
+}
+
+int file_write_atomic(const char *path, struct bytes data, mode_t mode, struct error *err) {
+    AUTO_FREE char *folder = path_parent(path);
+    AUTO_FREE char *draft = path_join(folder, ".reverify-draft-XXXXXX");
+    AUTO_FD fd = mkostemp(draft, O_CLOEXEC);
+    if (fd < 0)
+        return error_errno(err, "cannot write '%s'", path);
+    if (fault_point("write") < 0 || fd_write_all(fd, data) < 0 || fchmod(fd, mode) < 0 ||
+        fault_point("fsync") < 0 || fsync(fd) < 0)
+        error_errno(err, "cannot write '%s'", path);
+    else if (file_rename(draft, path, err) == 0)
+        return 0;
+    unlink(draft);
+    return -1;
+}
+
+static int lock_within(int fd, unsigned wait_ms) {
+    uint64_t deadline = clock_monotonic_ms() + wait_ms;
+    while (flock(fd, LOCK_EX | LOCK_NB) < 0) {
+        if (errno != EWOULDBLOCK || clock_monotonic_ms() >= deadline)
+            return -1;
+        clock_sleep_ms(2);
+    }
+    return 0;
+}
+
+int file_append(const char *path, struct bytes line, bool durable, struct error *err) {
+    AUTO_FD fd = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    off_t end = fd < 0 || lock_within(fd, APPEND_LOCK_WAIT_MS) < 0 ? -1 : lseek(fd, 0, SEEK_END);
+    if (end < 0)
+        return error_errno(err, "cannot write '%s'", path);
+    char last = '\n';
+    bool torn = end > 0 && pread(fd, &last, 1, end - 1) == 1 && last != '\n';
+    if (fault_point("append") == 0 && (!torn || fd_write_all(fd, bytes_of("\n")) == 0) &&
+        fd_write_all(fd, line) == 0 && (!durable || fsync(fd) == 0))
+        return 0;
+    error_errno(err, "cannot write '%s'", path);
+    if (ftruncate(fd, end) < 0)
+        error_prefix(err, "part of a line may remain");
+    return -1;
+}
+
+int file_lock(const char *path, unsigned wait_ms, struct error *err) {
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    if (fd >= 0 && lock_within(fd, wait_ms) == 0)
+        return fd;
+    fd_release(&fd);
+    return error_errno(err, "cannot lock '%s'", path);
+}
+
+bool file_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
+bool dir_exists(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+int dir_create(const char *path, mode_t mode, struct error *err) {
+    if (dir_exists(path))
+        return 0;
+    AUTO_FREE char *parent = path_parent(path);
+    if (!text_equal(parent, path) && !file_exists(parent) && dir_create(parent, mode, err) < 0)
+        return -1;
+    if (mkdir(path, mode) < 0 && !(errno == EEXIST && dir_exists(path)))
+        return error_errno(err, "cannot create the folder '%s'", path);
+    return 0;
+}
+
+int dir_list(const char *path, struct strlist *names, struct error *err) {
+    DIR *dir = opendir(path);
+    if (!dir)
+        return errno == ENOENT ? 0 : error_errno(err, "cannot list '%s'", path);
+    for (const struct dirent *entry; (entry = readdir(dir));)
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+            strlist_add(names, entry->d_name);
+    closedir(dir);
+    strlist_sort(names);
+    return 0;
+}
+
+char *dir_create_temporary(struct error *err) {
+    const char *root = getenv("TMPDIR");
+    AUTO_FREE char *path = path_join(root && *root == '/' ? root : "/tmp", "reverify-XXXXXX");
+    if (mkdtemp(path))
+        return memory_take(&path);
+    error_errno(err, "cannot create a folder like '%s'", path);
+    return NULL;
+}
+
+static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int type,
+                        UNUSED struct FTW *walk) {
+    return remove(path);
+}
+
+int dir_remove_tree(const char *path, struct error *err) {
+    if (nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS) < 0 && errno != ENOENT)
+        return error_errno(err, "cannot remove '%s'", path);
+    return 0;
+}

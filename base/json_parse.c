@@ -1,0 +1,278 @@
+/* The strict scan in front of cJSON. It checks the grammar and writes a copy that cJSON cannot
+ * misread: text is valid, and every number is a 0 that gets its own text back afterwards. */
+#include "base/json.h"
+#include "base/number.h"
+#include "base/text.h"
+
+struct scan {
+    struct bytes text;
+    size_t at;
+    unsigned flags;
+    struct buf copy;
+    struct buf numbers; /* each number's text and a NUL, in document order */
+    const char *problem;
+};
+
+static void scan_release(struct scan *scan) {
+    buf_release(&scan->copy);
+    buf_release(&scan->numbers);
+}
+
+static int peek(const struct scan *scan) {
+    return scan->at < scan->text.len ? scan->text.data[scan->at] : -1;
+}
+
+static bool fail(struct scan *scan, const char *problem) {
+    scan->problem = scan->at < scan->text.len ? problem : "the text ends too early";
+    return false;
+}
+
+static void skip_space(struct scan *scan) {
+    for (int c; (c = peek(scan)) == ' ' || c == '\n' || c == '\r' || c == '\t';)
+        scan->at++;
+}
+
+static void keep(struct scan *scan, size_t len) {
+    buf_append(&scan->copy, scan->text.data + scan->at, len);
+    scan->at += len;
+}
+
+static bool accept(struct scan *scan, const char *token) {
+    if (!bytes_start_with(bytes_after(scan->text, scan->at), token))
+        return false;
+    keep(scan, strlen(token));
+    return true;
+}
+
+static bool repair(struct scan *scan, size_t len, const char *problem) {
+    if (!(scan->flags & JSON_REPAIR_TEXT))
+        return fail(scan, problem);
+    utf8_encode(&scan->copy, 0xfffd);
+    scan->at += len;
+    return true;
+}
+
+/* The value of the \uXXXX at `at`, or -1. */
+static int unicode_escape(struct bytes text, size_t at) {
+    struct bytes escape;
+    if (!bytes_slice(text, at, 6, &escape) || !bytes_start_with(escape, "\\u"))
+        return -1;
+    int value = 0;
+    for (size_t i = 2; i < 6; i++) {
+        int digit = number_hex_digit(escape.data[i]);
+        if (digit < 0)
+            return -1;
+        value = value << 4 | digit;
+    }
+    return value;
+}
+
+static bool scan_escape(struct scan *scan) {
+    struct bytes pair;
+    if (bytes_slice(scan->text, scan->at, 2, &pair) && pair.data[1] &&
+        strchr("\"\\/bfnrt", pair.data[1])) {
+        keep(scan, 2);
+        return true;
+    }
+    int unit = unicode_escape(scan->text, scan->at);
+    if (unit < 0)
+        return fail(scan, "an invalid escape");
+    if (unit == 0)
+        return repair(scan, 6, "\\u0000 is not allowed in a string (give such bytes as hex)");
+    bool surrogate = unit >= 0xd800 && unit <= 0xdfff;
+    int low = surrogate ? unicode_escape(scan->text, scan->at + 6) : 0;
+    if (surrogate && (unit > 0xdbff || low < 0xdc00 || low > 0xdfff))
+        return repair(scan, 6, "half of a surrogate pair");
+    keep(scan, surrogate ? 12 : 6);
+    return true;
+}
+
+static bool scan_string(struct scan *scan) {
+    keep(scan, 1);
+    for (;;) {
+        struct bytes rest = bytes_after(scan->text, scan->at);
+        size_t plain = 0;
+        while (plain < rest.len && rest.data[plain] >= 0x20 && rest.data[plain] < 0x80 &&
+               rest.data[plain] != '"' && rest.data[plain] != '\\')
+            plain++;
+        keep(scan, plain);
+        int c = peek(scan);
+        if (c < 0x20)
+            return fail(scan, "a raw control character in a string");
+        if (accept(scan, "\""))
+            return true;
+        uint32_t code_point;
+        size_t len = utf8_decode(bytes_after(rest, plain), &code_point);
+        if (len > 1)
+            keep(scan, len);
+        else if (!(c == '\\' ? scan_escape(scan) : repair(scan, 1, "invalid UTF-8")))
+            return false;
+    }
+}
+
+static bool skip_digits(struct scan *scan) {
+    size_t start = scan->at;
+    while (peek(scan) >= '0' && peek(scan) <= '9')
+        scan->at++;
+    return scan->at > start;
+}
+
+static bool skip_one_of(struct scan *scan, const char *set) {
+    bool found = peek(scan) > 0 && strchr(set, peek(scan));
+    scan->at += found;
+    return found;
+}
+
+static bool scan_number(struct scan *scan) {
+    size_t start = scan->at;
+    skip_one_of(scan, "-");
+    if (skip_one_of(scan, "0")) {
+        if (peek(scan) == 'x' || peek(scan) == 'X')
+            return fail(scan, "a hex number needs quotes, as in \"0x40\"");
+        if (skip_one_of(scan, "0123456789"))
+            return fail(scan, "a number with a leading zero");
+    } else if (!skip_digits(scan)) {
+        return fail(scan, "expected a value");
+    }
+    if (skip_one_of(scan, ".") && !skip_digits(scan))
+        return fail(scan, "expected a digit");
+    if (skip_one_of(scan, "eE")) {
+        skip_one_of(scan, "+-");
+        if (!skip_digits(scan))
+            return fail(scan, "expected a digit");
+    }
+    buf_append(&scan->numbers, scan->text.data + start, scan->at - start);
+    buf_add_char(&scan->numbers, '\0');
+    buf_add_char(&scan->copy, '0');
+    return true;
+}
+
+static bool scan_key(struct scan *scan) {
+    skip_space(scan);
+    if (peek(scan) != '"')
+        return fail(scan, "expected a key in double quotes");
+    if (!scan_string(scan))
+        return false;
+    skip_space(scan);
+    return accept(scan, ":") || fail(scan, "expected ':'");
+}
+
+static bool scan_value(struct scan *scan, unsigned depth);
+
+static bool scan_members(struct scan *scan, unsigned depth) {
+    bool is_object = peek(scan) == '{';
+    const char *close = is_object ? "}" : "]";
+    if (depth >= JSON_MAX_DEPTH)
+        return fail(scan, "nesting is over the limit of 200 levels");
+    keep(scan, 1);
+    skip_space(scan);
+    if (accept(scan, close))
+        return true;
+    do {
+        if ((is_object && !scan_key(scan)) || !scan_value(scan, depth + 1))
+            return false;
+        skip_space(scan);
+    } while (accept(scan, ","));
+    return accept(scan, close) ||
+           fail(scan, is_object ? "expected ',' or '}'" : "expected ',' or ']'");
+}
+
+static bool scan_value(struct scan *scan, unsigned depth) {
+    skip_space(scan);
+    int c = peek(scan);
+    if (c == '"')
+        return scan_string(scan);
+    if (c == '{' || c == '[')
+        return scan_members(scan, depth);
+    return accept(scan, "true") || accept(scan, "false") || accept(scan, "null") ||
+           scan_number(scan);
+}
+
+static void restore_numbers(cJSON *node, const char **numbers) {
+    if (cJSON_IsNumber(node)) {
+        node->type = cJSON_Raw;
+        node->valuestring = xstrdup(*numbers);
+        *numbers += strlen(*numbers) + 1;
+    }
+    for (cJSON *child = node->child; child; child = child->next)
+        restore_numbers(child, numbers);
+}
+
+static void report(const struct scan *scan, struct error *err) {
+    size_t line = 1, column = 1;
+    for (size_t i = 0; i < scan->at; i++) {
+        uint8_t c = scan->text.data[i];
+        line += c == '\n';
+        column = c == '\n' ? 1 : column + ((c & 0xc0) != 0x80);
+    }
+    error_set(err, ERROR_INPUT, "invalid JSON at line %zu, column %zu: %s", line, column,
+              scan->problem);
+}
+
+static cJSON *parse(struct bytes *text, unsigned flags, bool whole, struct error *err) {
+    AUTO(scan_release) struct scan scan = {.text = *text, .flags = flags};
+    if (bytes_start_with(scan.text, "\xef\xbb\xbf"))
+        scan.text = bytes_after(scan.text, 3);
+    bool valid = scan_value(&scan, 0);
+    if (valid)
+        skip_space(&scan);
+    if (valid && whole && peek(&scan) >= 0)
+        valid = fail(&scan, "more text after the value");
+    if (!valid) {
+        report(&scan, err);
+        return NULL;
+    }
+    AUTO_JSON *root = memory_checked(cJSON_ParseWithLength(scan.copy.data, scan.copy.len));
+    const char *numbers = buf_text(&scan.numbers);
+    restore_numbers(root, &numbers);
+    const char *twice = flags & JSON_KEEP_DUPLICATES ? NULL : json_duplicate_key(root);
+    if (twice) {
+        error_set(err, ERROR_INPUT, "invalid JSON: the key \"%.80s\" stands twice", twice);
+        return NULL;
+    }
+    *text = bytes_after(scan.text, scan.at);
+    return json_take(&root);
+}
+
+cJSON *json_parse(struct bytes text, struct error *err) {
+    return parse(&text, 0, true, err);
+}
+
+cJSON *json_parse_with(struct bytes text, unsigned flags, struct error *err) {
+    return parse(&text, flags, true, err);
+}
+
+cJSON *json_parse_next(struct bytes *text, unsigned flags, struct error *err) {
+    return parse(text, flags, false, err);
+}
+
+cJSON *json_parse_foreign(struct bytes text) {
+    return parse(&text, JSON_KEEP_DUPLICATES | JSON_REPAIR_TEXT, true, NULL);
+}
+
+static int compare_keys(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static const char *own_duplicate_key(const cJSON *object) {
+    size_t count = (size_t)cJSON_GetArraySize(object), filled = 0;
+    if (count < 2)
+        return NULL;
+    AUTO_FREE const char **keys = xcalloc(count, sizeof(char *));
+    for (const cJSON *child = object->child; child; child = child->next)
+        keys[filled++] = child->string;
+    qsort(keys, filled, sizeof(char *), compare_keys);
+    for (size_t i = 1; i < filled; i++)
+        if (strcmp(keys[i - 1], keys[i]) == 0)
+            return keys[i];
+    return NULL;
+}
+
+const char *json_duplicate_key(const cJSON *node) {
+    if (!node)
+        return NULL;
+    const char *key = cJSON_IsObject(node) ? own_duplicate_key(node) : NULL;
+    for (const cJSON *child = node->child; child && !key; child = child->next)
+        key = json_duplicate_key(child);
+    return key;
+}

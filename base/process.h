@@ -1,0 +1,36 @@
+/* Runs a child to its end and collects its output. Safe with threads; no shell is involved. */
+#pragma once
+#include "base/buf.h"
+#include "base/error.h"
+
+struct process_options {
+    const char *const *argv;      /* ends with NULL; argv[0] is looked up on our PATH */
+    const char *const *env;       /* the whole environment; NULL inherits ours */
+    const char *const *extra_env; /* NAME=value entries on top; a bare NAME removes it */
+    const char *cwd;
+    struct bytes input;  /* its stdin, which then ends */
+    unsigned timeout_ms; /* 0 waits for ever */
+    size_t max_output;   /* for each stream; 0 means 64 MiB */
+    bool merge_stderr;   /* stderr goes to `out` too */
+};
+
+struct process_result {
+    int status; /* the exit status, or 128 plus the signal */
+    int signal; /* 0 if it exited */
+    bool timed_out;
+    bool output_cut; /* it passed `max_output` and was killed */
+    struct buf out;
+    struct buf errors;
+};
+
+void process_result_release(struct process_result *result);
+#define AUTO_PROCESS AUTO(process_result_release) struct process_result
+
+/* Returns -1 only if the child could not start; for a missing program `err->system_code` is ENOENT.
+ * The child leads a process group, and the whole group is killed at a limit. */
+int process_run(const struct process_options *options, struct process_result *result,
+                struct error *err);
+
+/* Appends `base` (NULL for ours) to `out`, with `extra` applied as process_options describes. */
+struct strlist;
+void process_environment(const char *const *base, const char *const *extra, struct strlist *out);

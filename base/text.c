@@ -1,0 +1,234 @@
+#include "base/text.h"
+
+#include <ctype.h>
+
+bool text_ends_with(const char *text, const char *suffix) {
+    size_t len = strlen(text), suffix_len = strlen(suffix);
+    return len >= suffix_len && strcmp(text + len - suffix_len, suffix) == 0;
+}
+
+static bool is_surrogate(uint64_t c) {
+    return c >= 0xd800 && c <= 0xdfff;
+}
+
+size_t utf8_decode(struct bytes text, uint32_t *code_point) {
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    if (text.len == 0)
+        return 0;
+    uint8_t lead = text.data[0];
+    *code_point = lead;
+    if (lead < 0x80)
+        return 1;
+    size_t len = lead >= 0xf8 ? 0 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc0 ? 2 : 0;
+    if (len == 0 || len > text.len)
+        return 0;
+    uint32_t c = lead & (0x7fU >> len);
+    for (size_t i = 1; i < len; i++) {
+        if ((text.data[i] & 0xc0) != 0x80)
+            return 0;
+        c = c << 6 | (text.data[i] & 0x3fU);
+    }
+    if (c < smallest[len] || c > 0x10ffff || is_surrogate(c))
+        return 0;
+    *code_point = c;
+    return len;
+}
+
+void utf8_encode(struct buf *out, uint32_t c) {
+    static const uint8_t lead[] = {0, 0xc0, 0xe0, 0xf0};
+    unsigned trailing = c < 0x80 ? 0 : c < 0x800 ? 1 : c < 0x10000 ? 2 : 3;
+    buf_add_char(out, (char)(lead[trailing] | c >> 6 * trailing));
+    while (trailing-- > 0)
+        buf_add_char(out, (char)(0x80 | (c >> 6 * trailing & 0x3f)));
+}
+
+bool utf8_is_valid(struct bytes text) {
+    uint32_t c;
+    for (size_t len; (len = utf8_decode(text, &c));)
+        text = bytes_after(text, len);
+    return text.len == 0;
+}
+
+size_t utf8_prefix_len(struct bytes text, size_t limit) {
+    if (limit >= text.len)
+        return text.len;
+    while (limit > 0 && (text.data[limit] & 0xc0) == 0x80)
+        limit--;
+    return limit;
+}
+
+enum encoding { UTF_8, UTF_16LE, UTF_16BE };
+
+static size_t utf16_decode(struct bytes text, bool big_endian, uint32_t *code_point) {
+    uint64_t high, low;
+    if (!bytes_uint(text, 0, 2, big_endian, &high))
+        return 0;
+    *code_point = (uint32_t)high;
+    if (!is_surrogate(high))
+        return 2;
+    if (high > 0xdbff || !bytes_uint(text, 2, 2, big_endian, &low) || low < 0xdc00 || low > 0xdfff)
+        return 0;
+    *code_point = (uint32_t)(0x10000 + ((high - 0xd800) << 10) + (low - 0xdc00));
+    return 4;
+}
+
+/* Takes off the BOM. Without one, UTF-16 shows by the zero half of its first character. */
+static enum encoding detect_encoding(struct bytes *text) {
+    static const char *const marks[] = {
+        [UTF_8] = "\xef\xbb\xbf", [UTF_16LE] = "\xff\xfe", [UTF_16BE] = "\xfe\xff"};
+    for (unsigned i = 0; i < COUNT_OF(marks); i++) {
+        if (bytes_start_with(*text, marks[i])) {
+            *text = bytes_after(*text, strlen(marks[i]));
+            return (enum encoding)i;
+        }
+    }
+    if (text->len < 2 || text->len % 2 != 0 || !text->data[0] == !text->data[1])
+        return UTF_8;
+    return text->data[0] ? UTF_16LE : UTF_16BE;
+}
+
+int text_decode(struct bytes saved, struct buf *out, struct error *err) {
+    enum encoding encoding = detect_encoding(&saved);
+    if (encoding == UTF_8 && !memchr(saved.data, '\r', saved.len) &&
+        !memchr(saved.data, '\0', saved.len) && utf8_is_valid(saved)) {
+        buf_add_bytes(out, saved);
+        return 0;
+    }
+    size_t line = 1;
+    for (uint32_t c = 0, previous = 0; saved.len > 0; previous = c) {
+        size_t len = encoding == UTF_8 ? utf8_decode(saved, &c)
+                                       : utf16_decode(saved, encoding == UTF_16BE, &c);
+        if (len == 0 || c == 0)
+            return error_set(err, ERROR_INPUT, "line %zu is not %s text; save the file as UTF-8",
+                             line, encoding == UTF_8 ? "UTF-8" : "UTF-16");
+        if (c == '\n' && previous == '\r')
+            buf_truncate(out, out->len - 1);
+        line += c == '\n';
+        utf8_encode(out, c);
+        saved = bytes_after(saved, len);
+    }
+    return 0;
+}
+
+static bool steers_display(uint32_t c) {
+    return c < 0x20 || (c >= 0x7f && c <= 0x9f) || (c >= 0x2028 && c <= 0x202e) ||
+           (c >= 0x2066 && c <= 0x2069);
+}
+
+static bool steers_block(uint32_t c) {
+    return c != '\n' && c != '\t' && steers_display(c);
+}
+
+static bool is_nul(uint32_t c) {
+    return c == 0;
+}
+
+static void escape(struct buf *out, struct bytes text, bool (*must_escape)(uint32_t)) {
+    size_t plain = 0; /* bytes at the start of `text` that stay as they are */
+    while (plain < text.len) {
+        uint32_t c = 0;
+        size_t len = utf8_decode(bytes_after(text, plain), &c);
+        if (len > 0 && !must_escape(c)) {
+            plain += len;
+            continue;
+        }
+        buf_append(out, text.data, plain);
+        if (len > 1)
+            buf_printf(out, "\\u%04x", c);
+        else if (c == '\n' || c == '\r' || c == '\t')
+            buf_add(out, c == '\n' ? "\\n" : c == '\r' ? "\\r" : "\\t");
+        else
+            buf_printf(out, "\\x%02x", text.data[plain]);
+        text = bytes_after(text, plain + MAX_OF(len, 1));
+        plain = 0;
+    }
+    buf_add_bytes(out, text);
+}
+
+void text_escape_line(struct buf *out, struct bytes text) {
+    escape(out, text, steers_display);
+}
+
+void text_escape_block(struct buf *out, struct bytes text) {
+    escape(out, text, steers_block);
+}
+
+void text_make_valid(struct buf *out, struct bytes text) {
+    escape(out, text, is_nul);
+}
+
+void text_shell_quote(struct buf *out, const char *word) {
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,@";
+    if (*word && word[strspn(word, plain)] == '\0') {
+        buf_add(out, word);
+        return;
+    }
+    buf_add_char(out, '\'');
+    for (; *word; word++) {
+        if (*word == '\'')
+            buf_add(out, "'\\''");
+        else
+            buf_add_char(out, *word);
+    }
+    buf_add_char(out, '\'');
+}
+
+void text_fill(struct buf *out, const char *pattern, ...) {
+    const char *rest = pattern;
+    for (const char *open; (open = strstr(rest, "{{"));) {
+        buf_append(out, rest, (size_t)(open - rest));
+        const char *value = "{";
+        rest = open + 1;
+        va_list pairs;
+        va_start(pairs, pattern);
+        for (const char *name; (name = va_arg(pairs, const char *));) {
+            const char *offered = va_arg(pairs, const char *);
+            if (text_starts_with(open + 2, name) &&
+                text_starts_with(open + 2 + strlen(name), "}}")) {
+                value = offered ? offered : "";
+                rest = open + strlen(name) + 4;
+                break;
+            }
+        }
+        va_end(pairs);
+        buf_add(out, value);
+    }
+    buf_add(out, rest);
+}
+
+enum { LONGEST_NAME = 63 };
+
+/* Counts a swap of neighbours as one edit, and ignores letter case. */
+static size_t edit_distance(const char *a, const char *b) {
+    size_t a_len = strlen(a), b_len = strlen(b);
+    if (a_len > LONGEST_NAME || b_len > LONGEST_NAME)
+        return SIZE_MAX;
+    uint8_t cost[LONGEST_NAME + 1][LONGEST_NAME + 1] = {0};
+    for (size_t i = 0; i <= a_len; i++) {
+        for (size_t j = 0; j <= b_len; j++) {
+            if (i == 0 || j == 0) {
+                cost[i][j] = (uint8_t)(i + j);
+                continue;
+            }
+            int differ = tolower((uint8_t)a[i - 1]) != tolower((uint8_t)b[j - 1]);
+            int best = MIN_OF(cost[i - 1][j], cost[i][j - 1]) + 1;
+            best = MIN_OF(best, cost[i - 1][j - 1] + differ);
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                best = MIN_OF(best, cost[i - 2][j - 2] + 1);
+            cost[i][j] = (uint8_t)best;
+        }
+    }
+    return cost[a_len][b_len];
+}
+
+void suggestion_offer(struct suggestion *suggestion, const char *name) {
+    const char *word = suggestion->word;
+    size_t distance = edit_distance(word, name);
+    bool near = distance <= MAX_OF(strlen(name) / 3, 1) ||
+                (strlen(word) >= 3 && text_starts_with(name, word));
+    if (near && (!suggestion->best || distance < suggestion->distance)) {
+        suggestion->best = name;
+        suggestion->distance = distance;
+    }
+}

@@ -1,0 +1,5 @@
+#include "cli/command.h"
+
+static const struct command *const commands[] = {NULL};
+
+const struct command_group command_group_mcp = {"Serve agents", commands};

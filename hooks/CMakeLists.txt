@@ -1,0 +1,1 @@
+reverify_folder(hooks USES rollover EXCLUDE "^main\\.c$")

@@ -1,0 +1,1 @@
+reverify_folder(rollover USES ledger drivers)
