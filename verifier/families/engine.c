@@ -1,0 +1,5 @@
+#include "verifier/claim_kind.h"
+
+static const struct claim_kind *const kinds[] = {NULL};
+
+const struct claim_family family_engine = {.name = "engine", .kinds = kinds};

@@ -1,0 +1,90 @@
+/* Claims and a target in, a report out. Prints nothing and stores nothing. Any thread may call it,
+ * each with a target of its own. */
+#pragma once
+#include "verifier/claim_kind.h"
+#include "verifier/knowledge.h"
+
+struct recorded_runs; /* defined beside the folder kinds */
+struct target;
+
+enum { VERIFY_MAX_CLAIMS = 1000000, VERIFY_MAX_CLAIMS_BYTES = 256 << 20 };
+#define VERIFY_DEFAULT_MIN_INFORMATION 1.0
+
+/* What a content claim's weight came from. */
+struct weight_basis {
+    uint64_t occurrences, length; /* length 0: the weight is fixed */
+    double entropy;               /* from 0 to 1 */
+};
+
+/* The texts are never NULL unless stated. `detail` and `statement` are one printable line. */
+struct result {
+    const cJSON *claim; /* as written; judging it again needs no more, `depends_on` aside */
+    const struct claim_kind *kind; /* NULL if it is unknown */
+    const char *id;                /* NULL if it has none */
+    enum verdict verdict;
+    enum tier tier; /* TIER_NONE unless verified */
+    char *detail;
+    cJSON *evidence;
+
+    char *identity;   /* the same in any spelling; at most 200 bytes; "" for a malformed claim */
+    char *statement;  /* what was claimed or observed */
+    struct span span; /* the bytes that it is about */
+    char *member;     /* the file of a folder that `target` named, or NULL */
+    cJSON *rests_on;  /* folders: {path or word: hash}, or NULL */
+    size_t *depends_on, dependency_count; /* indexes of results in this report */
+
+    double weight; /* 0 unless verified */
+    struct weight_basis basis;
+    bool trivial;   /* restates the fact sheet or the format's magic, or is not about the target */
+    bool duplicate; /* repeats an earlier claim of this report */
+    bool echoed;    /* repeats what the tools reported */
+    bool known;     /* is in the ledger */
+
+    cJSON *revealed;           /* identities that the evidence gives away, or NULL */
+    struct span revealed_span; /* and bytes */
+};
+
+/* All zeros is a valid choice. Everything is borrowed for the call. */
+struct verify_options {
+    double min_information;
+    const struct knowledge *fact_sheet; /* fact_sheet_knowledge(), if a sheet was shown */
+    const struct knowledge *echoed;     /* knowledge_add_result() of each result that was shown */
+    const struct knowledge *known;      /* ledger facts held in memory, and/or: */
+    bool (*is_known)(void *data, const struct result *result); /* asked for each verified one */
+    void *is_known_data;
+    const struct recorded_runs *runs; /* for command_result */
+    bool allow_native_exec;           /* kinds may compile and run a claim's code */
+    uint64_t seed;                    /* for random inputs; the receipt names it */
+    bool cross_check;                 /* LIEF reads the file too, and may cast doubt on a table */
+    bool skip_weights;                /* every weight is 0: for judging stored claims again */
+};
+
+struct report {
+    struct result *results; /* in the claims' order */
+    size_t count;
+    size_t verdicts[VERDICT_COUNT]; /* how many of each */
+    double information, min_information;
+    bool trustworthy, informative, grounded;
+    cJSON *receipt;
+};
+
+/* Reads a claim, an array of claims or JSON Lines, and appends to the array `claims`. A duplicate
+ * key is kept, to make that one claim INCONCLUSIVE. */
+int claims_parse(struct bytes text, cJSON *claims, struct error *err);
+
+/* Judges the array `claims`, which must outlive the report; the target need not. A malformed claim
+ * is a result. Fails only over VERIFY_MAX_CLAIMS, or if a claim needs bytes that cannot be read. */
+struct report *verify_claims(struct target *target, const cJSON *claims,
+                             const struct verify_options *options, struct error *err);
+void report_free(struct report *report);     /* accepts NULL */
+void report_release(struct report **report); /* for AUTO */
+
+/* The caller frees each. */
+cJSON *report_json(const struct report *report);
+cJSON *report_summary_json(const struct report *report); /* all but `results` */
+cJSON *result_json(const struct result *result);
+/* The claim without `id`, `note` and `depends_on`: what a ledger may store and judge again. */
+cJSON *result_bare_claim(const struct result *result);
+
+/* 2 if any claim is refuted or invalidated, else 3 if any is undecided, else 0. */
+int report_exit_status(const struct report *report);
