@@ -1,0 +1,69 @@
+/* All that differs between agent CLIs for the launcher: arguments, wiring, output, transcript. */
+#pragma once
+#include "base/strlist.h"
+#include "drivers/harness/transcript.h"
+
+/* The user's command line, understood. */
+struct invocation {
+    struct strlist words; /* as given, without the program */
+    bool passes_through;  /* not a session that we can guard: run it as it is */
+    const char *warning;  /* why not, if the user would expect otherwise */
+    bool headless;
+    bool streams_output; /* headless stdout is one JSON event a line */
+    bool streams_input;  /* stdin carries further messages, so the process cannot be replaced */
+};
+
+/* One start of the CLI. */
+struct launch {
+    struct strlist argv; /* without the program */
+    struct strlist env;  /* NAME=value on top of ours */
+    bool opening_on_stdin;
+};
+
+/* What a successor takes over. */
+struct inheritance {
+    const cJSON *settings; /* in force at the receipt, as the harness's hooks and transcript gave */
+    const char *opening;   /* NULL if it must wait for the user */
+    uint64_t requests;     /* model requests that the chain has made in this run */
+    const cJSON *totals;   /* what `sift_output` has added up */
+};
+
+/* Headless stdout, which must keep the bare CLI's shape however many sessions there are. */
+struct headless_output {
+    struct buf live; /* goes out at once */
+    struct buf held; /* goes out only if this session is the last */
+    cJSON *totals;   /* an object that outlives the session, for cost and turns */
+};
+
+struct harness {
+    const char *name;  /* also its program */
+    const char *title; /* "Claude Code" */
+    const char *install_hint;
+    const char *resume_command;   /* followed by a session id, it reopens that session */
+    const char *session_variable; /* gives its tools the session id; may be NULL */
+    const struct transcript_format *transcript;
+
+    /* Fills in all but `words`. */
+    void (*understand)(struct invocation *invocation);
+    /* The first session if `inheritance` is NULL, else a successor. Wires our hooks for this run
+     * alone; files for that go in the private folder `scratch`. */
+    int (*prepare)(const struct invocation *invocation, const struct inheritance *inheritance,
+                   const char *scratch, struct launch *launch, struct error *err);
+    /* Optional: why a new process could not be given these settings, or NULL if it can. */
+    const char *(*cannot_restore)(const cJSON *settings);
+    /* Optional: whether the CLI would act on part of `text` if it came as a prompt. The opening then
+     * goes through hook context. */
+    bool (*would_expand)(const char *text, const char *project);
+    /* Optional: takes one line of stdout, line end included. Without it all is held. */
+    void (*sift_output)(const struct invocation *invocation, struct bytes line,
+                        struct headless_output *output);
+    /* Optional: rewrites `held` of the last session. `answer`, if not NULL, is the model's real last
+     * answer, to stand in place of its remark about the hand-off. Without it, `answer` replaces all. */
+    void (*finish_output)(const struct invocation *invocation, const char *answer,
+                          struct headless_output *output);
+};
+
+extern const struct harness *const harnesses[]; /* ends with NULL */
+const struct harness *harness_find(const char *name);
+
+void launch_release(struct launch *launch);

@@ -1,0 +1,68 @@
+/* A harness's own record of a session (JSON Lines), read as items that mean the same for all. */
+#pragma once
+#include "base/json.h"
+
+enum transcript_kind {
+    TRANSCRIPT_USER,        /* `text` from the user, or a prompt of ours that looks like one */
+    TRANSCRIPT_QUEUED,      /* `text` waits in the harness's queue */
+    TRANSCRIPT_UNQUEUED,    /* one message left the queue */
+    TRANSCRIPT_ANSWER,      /* `text` from the model */
+    TRANSCRIPT_USAGE,       /* the request `id` had `tokens` of context; 0 for `window` alone */
+    TRANSCRIPT_COMMAND,     /* the shell command `text` ended with `output` and `status` */
+    TRANSCRIPT_TOOL_OUTPUT, /* another tool, `label`, gave `output` */
+    TRANSCRIPT_FILE_READ,   /* `text` is the path */
+    TRANSCRIPT_FILE_EDITED, /* `text` is the path */
+    TRANSCRIPT_JOB_STARTED, /* the background job `id` runs `text` */
+    TRANSCRIPT_JOB_ENDED,   /* `id` */
+    TRANSCRIPT_PLAN,        /* the user approved the plan in the file `text` */
+    TRANSCRIPT_TODOS,       /* `text` is the harness's whole to-do list, an item a line */
+    TRANSCRIPT_SETTINGS,    /* `data` holds settings now in force, for a successor */
+    TRANSCRIPT_TURN_STARTED,
+    TRANSCRIPT_TURN_ENDED,
+    TRANSCRIPT_INTERRUPTED,
+    TRANSCRIPT_COMPACTED,
+    TRANSCRIPT_OVERFLOW, /* the turn failed because the window is full */
+};
+
+/* All is borrowed for the length of the call. What a kind does not name is NULL or 0. */
+struct transcript_item {
+    enum transcript_kind kind;
+    uint64_t offset; /* of its line */
+    const char *at;  /* the harness's timestamp, if any */
+    const char *id;
+    const char *text;
+    const char *label;    /* for the user's words: how they were given, if not typed as a message */
+    const char *question; /* for the user's words: the dialog that they answer */
+    const char *output;
+    const char *cwd;
+    bool has_status;
+    int status;
+    uint64_t tokens;
+    uint64_t window;
+    const cJSON *data; /* for the user's words: an array of attachments */
+};
+
+struct transcript_reader {
+    cJSON *memory; /* an object in which a format keeps what later lines refer to */
+    uint64_t offset;
+    void (*visit)(const struct transcript_item *item, void *context);
+    void *context;
+};
+
+/* Fills in the offset and hands the item to the visitor. */
+void transcript_emit(struct transcript_reader *reader, struct transcript_item item);
+
+struct transcript_format {
+    /* Emits the items of one line. It must cope with a line that comes without those before it. */
+    void (*read_line)(const cJSON *line, struct transcript_reader *reader);
+    /* A line that bears on the context's size holds one of these. Ends with NULL. */
+    const char *const *size_marks;
+};
+
+/* Reads whole lines from `reader->offset` on, and moves it past them. A half-written last line
+ * waits for the next call, a damaged one is passed over, and a missing file has none. */
+int transcript_scan(const struct transcript_format *format, const char *path,
+                    struct transcript_reader *reader, struct error *err);
+
+/* The live context size, read from the file's end alone. 0 means unknown. */
+uint64_t transcript_measure(const struct transcript_format *format, const char *path);

@@ -1,0 +1,89 @@
+/* A chain: one piece of work across sessions, kept in the private state folder.
+ *
+ *   chains/<id>/chain.json   this struct; other modules keep their own files beside it
+ *   receipts/<id>-<n>.json   see receipt.h
+ *   events.jsonl             every decision, of all chains
+ */
+#pragma once
+#include "base/json.h"
+#include "base/strlist.h"
+#include "rollover/guard.h"
+
+/* What follows a hand-off, by its Next step. */
+enum next_step { NEXT_GO_ON, NEXT_DONE, NEXT_WAIT };
+
+struct chain {
+    char *id;
+    char *folder;
+    int lock; /* -1 if opened for reading */
+
+    char *project; /* the folder that the sessions work in */
+    char *started_at;
+    char *updated_at;
+
+    /* The latest session. */
+    char *harness;
+    char *session;
+    char *transcript;
+    char *process;           /* its CLI, as process_key gives it */
+    uint64_t session_number; /* from 1 */
+    uint64_t tokens;         /* 0 means unknown, for this and the next two */
+    uint64_t first_tokens;
+    uint64_t window;
+    cJSON *settings; /* model, permission mode and the like, in the harness's own terms */
+    cJSON *jobs;     /* live background jobs: id to command */
+    /* Every session, oldest first: {number, harness, session, transcript, started_at}. */
+    cJSON *sessions;
+
+    /* How far its transcript has been taken in. */
+    uint64_t read_offset;
+    cJSON *read_memory;
+    char *last_request; /* counted already */
+    char *last_answer;  /* the model's latest text */
+    uint64_t queued;    /* messages waiting in the harness */
+    uint64_t spoke_at;  /* one past the offset of the user's latest words; 0 if none */
+    bool turn_open;
+    bool overflowed;
+
+    struct guard guard;
+    char *request_reason; /* from `rollover request` */
+    char *stop_reason;
+
+    /* The hand-off now asked for, or last accepted. */
+    uint64_t asks;
+    uint64_t asked_at;  /* the transcript's length then */
+    char *handoff_path; /* in the project, where the model writes it */
+    char *real_answer;  /* the answer that the user had got when we asked; NULL in mid-turn */
+    enum next_step next_step;
+    bool has_handoff; /* the latest rollover had one: see receipt_handoff_path */
+    bool jobs_survive; /* the successor is in the same process */
+    char *failure;     /* how the user's --until command failed, for the opening */
+
+    uint64_t receipts;
+    uint64_t rollovers;
+    uint64_t idle_rollovers; /* in a row, without progress */
+    uint64_t requests;
+    uint64_t spent_tokens;
+};
+
+/* `relative` in the private state folder, which is not created. The caller frees it. */
+char *state_path(const char *relative);
+
+/* These two hold the chain's lock until chain_close. A new chain is not on disk until it is saved. */
+struct chain *chain_create(const char *project, struct error *err);
+struct chain *chain_open(const char *id, struct error *err);
+/* Takes no lock and writes nothing, so it works inside a sandbox. */
+struct chain *chain_read(const char *id, struct error *err);
+int chain_save(struct chain *chain, struct error *err);
+void chain_close(struct chain *chain); /* accepts NULL; does not save */
+void chain_release(struct chain **chain);
+#define AUTO_CHAIN AUTO(chain_release) struct chain
+
+/* `name` in the chain's folder. The caller frees it. */
+char *chain_path(const struct chain *chain, const char *name);
+/* Every chain's id, oldest first. */
+int chain_list(struct strlist *ids, struct error *err);
+
+/* Adds a line to events.jsonl. Takes `details` (an object, or NULL) and adds its members. A failure
+ * to log changes no decision, so none is reported. */
+void chain_log(const struct chain *chain, const char *event, cJSON *details);

@@ -1,0 +1,101 @@
+/* The guard: one pure policy for every harness. It has no clock, file or process.
+ *
+ *   WATCHING --ask--> ASKED --correct--> CORRECTED --receipt--> READY --take--> OPENING
+ *      ^                |  \_______________receipt_____________/  |                |
+ *      +--- cancel, or release without a receipt -----------------+    successor --+
+ *
+ * Invariants:
+ *  1. A receipt follows only a request, and only for a well-formed hand-off.
+ *  2. Between a request and its end the model is corrected at most once.
+ *  3. A receipt is consumed at most once, and never after the user has spoken or interrupted.
+ *  4. After a release, nothing is asked until the context has grown or someone requests it.
+ *  5. Native compaction is held back only while a rollover is still possible.
+ */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+enum guard_phase {
+    GUARD_WATCHING,
+    GUARD_ASKED,
+    GUARD_CORRECTED,
+    GUARD_READY,   /* a receipt waits to be consumed */
+    GUARD_OPENING, /* it was, and the successor has not shown up yet */
+    GUARD_STOPPED, /* a limit ended the chain */
+    GUARD_PHASE_COUNT,
+};
+
+struct guard {
+    enum guard_phase phase;
+    uint64_t rearmed_at;     /* ask at this size at the earliest */
+    uint64_t quiet_until;    /* the same, but for mid-turn alone */
+    uint64_t steps;          /* since the model was last told something */
+    uint64_t steps_since_written;
+    bool requested;
+    bool off;
+    bool failed; /* the last request in this session came to nothing */
+    bool said_no_room;
+};
+
+enum guard_event {
+    GUARD_STEP, /* the model's tools have run, and the turn goes on */
+    GUARD_TURN_END,
+    GUARD_BEFORE_TOOL,
+    GUARD_USER_MESSAGE,
+    GUARD_INTERRUPT,
+    GUARD_BEFORE_COMPACTION,
+    GUARD_COMPACTED,
+    GUARD_TAKE, /* whoever can open the successor asks whether to */
+    GUARD_EVENT_COUNT,
+};
+
+enum guard_handoff {
+    HANDOFF_UNSOUND, /* missing or malformed */
+    HANDOFF_REFUTED, /* well formed, with something false in it */
+    HANDOFF_SOUND,
+};
+
+/* What is true at the event. A size of 0 is unknown. */
+struct guard_facts {
+    uint64_t threshold; /* as the user set it; 0 is off */
+    uint64_t step;
+    uint64_t tokens;
+    uint64_t first_tokens;
+    uint64_t window;
+    enum guard_handoff handoff;
+    bool user_spoke;   /* since the request */
+    bool message_waits; /* in the harness's queue */
+    bool jobs_at_risk; /* background jobs that a rollover would end, and that we could wait for */
+    bool can_succeed;  /* a successor can be opened with the restrictions now in force */
+    bool needs_user;   /* ... but only by the user's own /clear */
+    bool can_end_turn; /* a hook can end the turn at a step */
+    bool overflowed;
+    bool out_of_budget; /* of time or tokens */
+    bool must_stop;     /* a limit forbids a further session */
+};
+
+enum guard_action {
+    GUARD_DO_NOTHING,
+    GUARD_DO_ASK,
+    GUARD_DO_CORRECT,
+    GUARD_DO_RELEASE, /* no receipt; the session goes on */
+    GUARD_DO_RECEIPT,
+    GUARD_DO_CANCEL,
+    GUARD_DO_REFUSE_TOOL,
+    GUARD_DO_HOLD_COMPACTION,
+    GUARD_DO_SAY_NO_ROOM,
+    GUARD_DO_OPEN,
+    GUARD_DO_RECOVER, /* open a successor with no hand-off */
+    GUARD_DO_STOP,
+    GUARD_ACTION_COUNT,
+};
+
+/* The size at which a hand-off is due, or 0 if never. */
+uint64_t guard_trigger(const struct guard *guard, const struct guard_facts *facts);
+/* The step by which the guard re-arms, which is less in a small window. */
+uint64_t guard_rearm_step(const struct guard_facts *facts);
+enum guard_action guard_step(struct guard *guard, enum guard_event event,
+                             const struct guard_facts *facts);
+/* Starts over for a fresh session. */
+void guard_reset(struct guard *guard);
+const char *guard_phase_name(enum guard_phase phase);
