@@ -4,6 +4,7 @@
 
 extern const struct command_group command_group_rollover;
 extern const struct command_group command_group_install;
+extern const struct command_group command_group_history;
 extern const struct command_group command_group_handoff;
 extern const struct command_group command_group_orchestrate;
 extern const struct command_group command_group_verify;
@@ -13,11 +14,17 @@ extern const struct command_group command_group_toolkit;
 extern const struct command_group command_group_mcp;
 
 const struct command_group *const command_groups[] = {
-    &command_group_rollover, &command_group_install,
-    &command_group_handoff,  &command_group_orchestrate,
-    &command_group_verify,   &command_group_equiv,
-    &command_group_recovery, &command_group_toolkit,
-    &command_group_mcp,      NULL,
+    &command_group_rollover,
+    &command_group_install,
+    &command_group_history,
+    &command_group_handoff,
+    &command_group_orchestrate,
+    &command_group_verify,
+    &command_group_equiv,
+    &command_group_recovery,
+    &command_group_toolkit,
+    &command_group_mcp,
+    NULL,
 };
 
 const struct command *command_find(const char *name) {

@@ -2,4 +2,4 @@
 
 static const struct command *const commands[] = {NULL};
 
-const struct command_group command_group_handoff = {"Check and inspect a chain", commands};
+const struct command_group command_group_handoff = {"Record checks", commands};
