@@ -1,0 +1,1 @@
+"""What every benchmark shares: the program under test, records, statistics and timing."""

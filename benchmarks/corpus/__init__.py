@@ -1,0 +1,1 @@
+"""Binaries to measure on: compiled from programs/, or found on the system."""

@@ -1,0 +1,1 @@
+"""The confusion matrix: claims known to be true or false, against the verdicts that they get."""
