@@ -1,0 +1,61 @@
+/* The ledger's tables. Each call takes the ledger's lock, and none judges anything. */
+#pragma once
+#include "ledger/ledger.h"
+
+#include <pthread.h>
+
+struct ledger {
+    pthread_mutex_t lock;
+    char *root; /* NULL in memory */
+    struct database *database;
+};
+
+/* What the tables know a target by. */
+struct subject {
+    char *key; /* a SHA-256, or a folder's absolute path */
+    const char *path;
+    uint64_t size;
+    bool is_folder;
+};
+
+int subject_init(struct subject *subject, struct target *target, struct error *err);
+void subject_release(struct subject *subject);
+
+/* One transaction. */
+struct store_batch {
+    cJSON *entries; /* filled by store_batch_add */
+    const char *label;
+    const char *python_stamp;   /* replaces the subject's, unless NULL */
+    struct ledger_added *added; /* is added to; may be NULL */
+};
+/* Takes `entry`, which may be NULL. */
+void store_batch_add(struct store_batch *batch, const struct result *result, cJSON *entry);
+void store_batch_release(struct store_batch *batch);
+int store_write(struct ledger *ledger, const struct subject *subject,
+                const struct store_batch *batch, struct error *err);
+
+/* Whether it is stored as verified or observed. */
+bool store_has_fact(struct ledger *ledger, const struct subject *subject, const char *key);
+/* Whether the Python tool's file with this stamp has been taken in: 1, 0 or -1. */
+int store_has_python_stamp(struct ledger *ledger, const struct subject *subject, const char *stamp,
+                           struct error *err);
+
+enum selection_order { LATEST_PINNED, LATEST_FACTS, LATEST_REFUTED, OLDEST_OF_ALL };
+
+struct selection {
+    enum selection_order order;
+    const char *text, *label; /* as in ledger_query */
+    int64_t cursor;           /* start from 0; each call goes on where the last one ended */
+};
+/* Appends up to `limit` entries to an array, each with its "row" number. Returns how many. */
+int64_t store_select(struct ledger *ledger, const char *subject_key, struct selection *selection,
+                     size_t limit, cJSON *entries, struct error *err);
+
+/* Appends the subject, or for NULL each one, if it has claims. */
+int store_index(struct ledger *ledger, const char *subject_key, struct ledger_index *out,
+                struct error *err);
+/* Adds `change` to the counts that `grade` belongs to, stopping at 0. */
+void counts_adjust(struct ledger_counts *counts, const char *grade, int64_t change);
+void counts_json(const struct ledger_counts *counts, cJSON *object);
+
+int store_clear(struct ledger *ledger, const struct subject *subject, struct error *err);
