@@ -1,0 +1,127 @@
+/* progress.log holds a version line, a short hash for each thing seen, and a mark at each receipt.
+ * So there was progress if the last line is not a mark. */
+#include "rollover/progress.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/project_dir.h"
+#include "base/text.h"
+#include "rollover/workspace.h"
+#include "verifier/folder/content_id.h"
+#include "verifier/folder/shell.h"
+
+enum { START_TIME_MS = 2000, SCAN_TIME_MS = 3000, MAX_FILES_PER_COMMAND = 64 };
+#define MAX_LOG_BYTES (64 * MIB)
+static const char log_name[] = "progress.log";
+static const char version_line[] = "version 1\n";
+static const char mark[] = "receipt\n";
+
+static int read_log(const char *path, struct buf *log, struct error *err) {
+    if (!file_exists(path))
+        return file_write_atomic(path, bytes_of(version_line), 0600, err);
+    if (file_read(path, MAX_LOG_BYTES, log, err) < 0)
+        return -1;
+    if (!text_starts_with(buf_text(log), version_line))
+        return error_set(err, ERROR_INPUT, "'%s' is too new or damaged; upgrade reverify", path);
+    return 0;
+}
+
+static int note(const struct chain *chain, const char *kind, const char *value, struct error *err) {
+    AUTO_FREE char *path = chain_path(chain, log_name);
+    AUTO_FREE char *thing = xasprintf("%s:%s", kind, value);
+    struct sha256 hash = sha256_of(bytes_of(thing));
+    AUTO_FREE char *line = xasprintf("%.16s\n", hash.hex);
+    AUTO_BUF log = {0};
+    if (read_log(path, &log, err) < 0)
+        return -1;
+    return bytes_contain(buf_bytes(&log), line) ? 0 : file_append(path, bytes_of(line), false, err);
+}
+
+/* Each session reads and writes new files of ours, such as its hand-off. */
+static bool is_ours(const struct chain *chain, const char *path) {
+    AUTO_FREE char *in_project = project_dir_locate(chain->project, NULL);
+    AUTO_FREE char *state = state_path(".");
+    AUTO_FREE char *private = path_absolute(state ? state : in_project);
+    return path_below(in_project, path) || path_below(private, path);
+}
+
+static int note_file(const struct chain *chain, const char *cwd, const char *name, bool edited,
+                     struct error *err) {
+    AUTO_FREE char *joined = path_join(cwd, name);
+    AUTO_FREE char *path = realpath(joined, NULL);
+    if (!path || dir_exists(path) || is_ours(chain, path))
+        return 0;
+    if (!edited)
+        return note(chain, "read", path, err);
+    struct content_id id = content_id_of(path, false);
+    return note(chain, "content", id.text, err);
+}
+
+static int note_command(const struct chain *chain, const char *start, const char *text,
+                        struct error *err) {
+    static const char *const readers[] = {
+        "cat", "head",    "tail", "sed", "awk",  "less",      "more",    "nl",
+        "bat", "grep",    "rg",   "jq",  "diff", "strings",   "objdump", "readelf",
+        "nm",  "hexdump", "xxd",  "od",  "zcat", "pdftotext", NULL};
+    AUTO_SHELL line = {0};
+    shell_parse(text, &line);
+    AUTO_FREE char *cwd = xstrdup(start);
+    size_t allowance = MAX_FILES_PER_COMMAND;
+    for (size_t i = 0; i < line.count; i++) {
+        const struct strlist *words = &line.items[i].words;
+        if (text_equal(words->items[0], "cd") && words->count == 2) {
+            AUTO_FREE char *next = path_join(cwd, words->items[1]);
+            string_replace(&cwd, next);
+        }
+        if (!names_include(readers, path_name(words->items[0])))
+            continue;
+        for (size_t w = 1; w < words->count && allowance > 0; w++, allowance--)
+            if (note_file(chain, cwd, words->items[w], false, err) < 0)
+                return -1;
+    }
+    return 0;
+}
+
+int progress_note(const struct chain *chain, const struct transcript_item *item,
+                  struct error *err) {
+    const char *cwd = item->cwd ? item->cwd : chain->project;
+    if (!item->text)
+        return 0;
+    if (item->kind == TRANSCRIPT_COMMAND)
+        return note_command(chain, cwd, item->text, err);
+    if (item->kind == TRANSCRIPT_FILE_READ || item->kind == TRANSCRIPT_FILE_EDITED)
+        return note_file(chain, cwd, item->text, item->kind == TRANSCRIPT_FILE_EDITED, err);
+    return 0;
+}
+
+int progress_note_fact(const struct chain *chain, const char *identity, struct error *err) {
+    return note(chain, "fact", identity, err);
+}
+
+static bool close_period(const struct chain *chain, struct folder *folder) {
+    const struct tree *tree = folder_tree(folder, NULL);
+    AUTO_FREE char *path = chain_path(chain, log_name);
+    AUTO_BUF log = {0};
+    if ((tree && note(chain, "tree", tree->fingerprint.hex, NULL) < 0) ||
+        read_log(path, &log, NULL) < 0)
+        return true;
+    if (text_ends_with(buf_text(&log), mark))
+        return !tree;
+    file_append(path, bytes_of(mark), false, NULL);
+    return true;
+}
+
+void progress_start(const struct chain *chain) {
+    AUTO_FOLDER *folder = folder_open(chain->project);
+    folder_allow_time(folder, START_TIME_MS);
+    if (dir_create(chain->folder, 0700, NULL) < 0)
+        return;
+    workspace_start(chain, folder, NULL);
+    close_period(chain, folder);
+}
+
+bool progress_made(const struct chain *chain) {
+    AUTO_FOLDER *folder = folder_open(chain->project);
+    folder_allow_time(folder, SCAN_TIME_MS);
+    return close_period(chain, folder);
+}

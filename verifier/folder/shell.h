@@ -1,0 +1,40 @@
+/* Reads a shell command line far enough to tell which programs it names. It runs nothing. */
+#pragma once
+#include "base/buf.h"
+#include "base/strlist.h"
+
+enum { SHELL_MAX_BYTES = 256 * 1024 };
+
+enum shell_link {
+    SHELL_END,
+    SHELL_AND,
+    SHELL_OR,
+    SHELL_PIPE,
+    SHELL_THEN, /* a semicolon or a new line */
+    SHELL_BACKGROUND,
+};
+
+struct shell_command {
+    struct strlist words; /* unquoted, without redirections */
+    enum shell_link link; /* to the next command */
+    bool redirected;      /* other than by 2>&1 */
+};
+
+struct shell_line {
+    struct shell_command *items;
+    size_t count, capacity;
+    /* The words are not all that runs, or not as they stand: it has a variable, a substitution, a
+     * group, a here-document or an open quote, or it is over the limit. */
+    bool opaque;
+    bool has_patterns; /* an unquoted wildcard, brace or tilde */
+};
+
+/* Start from {0}. */
+void shell_parse(const char *text, struct shell_line *line);
+void shell_release(struct shell_line *line);
+#define AUTO_SHELL AUTO(shell_release) struct shell_line
+
+/* Whether exit status 0 of the line means that each of its commands gave 0. */
+bool shell_status_covers_all(const struct shell_line *line);
+/* Appends `words`, which end with NULL, quoted only where a shell needs it. */
+void shell_join(struct buf *out, const char *const *words);

@@ -1,0 +1,271 @@
+#include "verifier/folder/tree.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "verifier/folder/content_id.h"
+
+#include <sys/stat.h>
+
+/* One repository or plain folder, at `prefix` (empty, or ending in a slash) below the root. */
+struct scan {
+    struct tree *tree;
+    const char *root;
+    const char *prefix;
+    uint64_t deadline_ms;
+    unsigned depth;
+    bool uses_sha256;
+};
+
+static int scan_repository(const struct scan *scan, const struct git *git, struct error *err);
+static int scan_folder(const struct scan *scan, const char *name, struct error *err);
+
+static char *keep(struct tree *tree, char *text) {
+    strlist_add_owned(&tree->storage, text);
+    return text;
+}
+
+static int by_path(const void *a, const void *b) {
+    return strcmp(((const struct tree_file *)a)->path, ((const struct tree_file *)b)->path);
+}
+
+static void sort_by_path(struct tree *tree) {
+    for (size_t i = 1; i < tree->count; i++) {
+        if (by_path(&tree->items[i - 1], &tree->items[i]) > 0) {
+            qsort(tree->items, tree->count, sizeof *tree->items, by_path);
+            return;
+        }
+    }
+}
+
+/* `name` and `id` must live as long as the tree. */
+static void add(const struct scan *scan, const char *name, const char *id, enum change change) {
+    if (*scan->prefix)
+        name = keep(scan->tree, xasprintf("%s%s", scan->prefix, name));
+    ARRAY_PUSH(*scan->tree, (struct tree_file){name, id, change});
+}
+
+static char *full_path(const struct scan *scan, const char *name) {
+    return xasprintf("%s/%s%s", scan->root, scan->prefix, name);
+}
+
+static int check_limits(const struct scan *scan, struct error *err) {
+    if (scan->tree->count < TREE_MAX_FILES && scan->depth <= TREE_MAX_DEPTH &&
+        clock_monotonic_ms() < scan->deadline_ms)
+        return 0;
+    return error_set(err, ERROR_INPUT,
+                     "'%s' is too large or too deep to read in time; have git ignore what is "
+                     "generated",
+                     scan->root);
+}
+
+static int add_from_disk(const struct scan *scan, const char *name, enum change change,
+                         struct error *err) {
+    AUTO_FREE char *path = full_path(scan, name);
+    struct content_id id = content_id_of(path, scan->uses_sha256);
+    add(scan, name, keep(scan->tree, xstrdup(id.text)), change);
+    return check_limits(scan, err);
+}
+
+static bool is_real_folder(const char *path) {
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* Our own folder and Python's cache change when a command merely runs. */
+static bool is_by_product(const char *path) {
+    AUTO_FREE char *enclosed = xasprintf("/%s", path);
+    return strstr(enclosed, "/.reverify/") || strstr(enclosed, "/__pycache__/");
+}
+
+/* Caches and virtual environments hide themselves from git with a .gitignore of `*`. */
+static bool hides_itself(const char *folder) {
+    AUTO_FREE char *path = path_join(folder, ".gitignore");
+    AUTO_BUF text = {0};
+    bool all = false;
+    if (file_read_untrusted(path, 4 * KIB, &text, NULL) == 0)
+        for (struct bytes rest = buf_bytes(&text), line; bytes_next_line(&rest, &line);)
+            all = bytes_equal(line, bytes_of("*")) || (all && !bytes_start_with(line, "!"));
+    return all;
+}
+
+static int scan_plain(const struct scan *scan, struct error *err) {
+    static const char *const skipped[] = {".git",        ".hg",          ".svn",  ".reverify",
+                                          "__pycache__", "node_modules", ".venv", NULL};
+    AUTO_FREE char *folder = full_path(scan, "");
+    AUTO_STRLIST names = {0};
+    if (check_limits(scan, err) < 0 || dir_list(folder, &names, err) < 0)
+        return -1;
+    for (size_t i = 0; i < names.count; i++) {
+        if (names_include(skipped, names.items[i]))
+            continue;
+        const char *name = keep(scan->tree, xstrdup(names.items[i]));
+        AUTO_FREE char *path = path_join(folder, name);
+        int status = !is_real_folder(path) ? add_from_disk(scan, name, CHANGE_UNTRACKED, err)
+                     : hides_itself(path)  ? 0
+                                           : scan_folder(scan, name, err);
+        if (status < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* A submodule, a repository that is merely nested, or a plain folder. */
+static int scan_folder(const struct scan *scan, const char *name, struct error *err) {
+    int len = (int)strlen(name) - text_ends_with(name, "/");
+    AUTO_FREE char *prefix = xasprintf("%s%.*s/", scan->prefix, len, name);
+    AUTO_FREE char *path = xasprintf("%s/%s%.*s", scan->root, scan->prefix, len, name);
+    struct scan inner = *scan;
+    inner.prefix = prefix;
+    inner.depth++;
+    if (!is_real_folder(path))
+        return 0;
+    AUTO_FREE char *top = git_find_top(path);
+    if (!text_equal(top, path))
+        return scan_plain(&inner, err);
+    AUTO(git_release) struct git git = {0};
+    if (check_limits(&inner, err) < 0 || git_open(&git, path, scan->deadline_ms, err) < 0)
+        return -1;
+    inner.uses_sha256 = git.uses_sha256;
+    return scan_repository(&inner, &git, err);
+}
+
+/* The output lives with the tree. */
+static int list(const struct scan *scan, const struct git *git, const char *const *args,
+                struct bytes *out, struct error *err) {
+    AUTO_PROCESS result = {0};
+    int status = git_run(git, args, bytes_of(""), &result, err);
+    if (status < 0)
+        return -1;
+    /* Git only warns about a folder that it cannot read. */
+    if (status > 0 || strstr(buf_text(&result.errors), "could not open directory"))
+        return error_set(err, ERROR_INPUT, "git could not read all of '%s'; see `git status`",
+                         git->top);
+    size_t len = result.out.len;
+    *out = bytes_from(keep(scan->tree, buf_take(&result.out)), len);
+    return 0;
+}
+
+static enum change change_of(char staged, char unstaged) {
+    if (staged == '?')
+        return CHANGE_UNTRACKED;
+    if (staged == 'U' || unstaged == 'U' || (staged == unstaged && strchr("AD", staged)))
+        return CHANGE_CONFLICTED;
+    if (staged == 'D' || unstaged == 'D')
+        return CHANGE_DELETED;
+    return staged == 'A' || unstaged == 'A' ? CHANGE_ADDED : CHANGE_MODIFIED;
+}
+
+/* Submodules are left out here and scanned by us, so that their configuration runs nothing. */
+static int read_changes(const struct scan *scan, const struct git *git, struct tree *changes,
+                        struct error *err) {
+    static const char *const args[] = {"status",
+                                       "--porcelain",
+                                       "-z",
+                                       "--untracked-files=all",
+                                       "--no-renames",
+                                       "--ignore-submodules=dirty",
+                                       NULL};
+    struct bytes rest;
+    if (list(scan, git, args, &rest, err) < 0)
+        return -1;
+    for (const char *line; (line = git_next_field(&rest));)
+        if (strlen(line) > 3 && !(line[0] == '?' && is_by_product(line + 3)))
+            ARRAY_PUSH(*changes, (struct tree_file){line + 3, "", change_of(line[0], line[1])});
+    sort_by_path(changes);
+    return 0;
+}
+
+/* A line of the index is "<tag> <mode> <blob id> <stage>\t<path>". */
+static int add_indexed(const struct scan *scan, char *line, const struct tree *changes,
+                       struct error *err) {
+    char *tab = strchr(line, '\t');
+    if (!tab || tab - line < 4)
+        return 0;
+    const char *name = tab + 1, *id = line + 2;
+    tab[-2] = '\0';
+    if (tree_find(changes, name))
+        return 0;
+    if (text_starts_with(id, "160000"))
+        return scan_folder(scan, name, err);
+    /* Any other tag is a file that git was told not to look at. */
+    if (line[0] != 'H')
+        return add_from_disk(scan, name, CHANGE_NONE, err);
+    add(scan, name, id, CHANGE_NONE);
+    return 0;
+}
+
+static int add_changed(const struct scan *scan, const struct tree_file *file, struct error *err) {
+    AUTO_FREE char *path = full_path(scan, file->path);
+    AUTO_FREE char *marker = path_join(path, ".git");
+    if (add_from_disk(scan, file->path, file->change, err) < 0)
+        return -1;
+    return file_exists(marker) ? scan_folder(scan, file->path, err) : 0;
+}
+
+static int scan_repository(const struct scan *scan, const struct git *git, struct error *err) {
+    static const char *const args[] = {"ls-files", "-z", "-v", "--stage", NULL};
+    AUTO(tree_release) struct tree changes = {0};
+    struct bytes rest;
+    if (read_changes(scan, git, &changes, err) < 0 || list(scan, git, args, &rest, err) < 0)
+        return -1;
+    scan->tree->has_filters |= git->has_filters;
+    for (const char *line; (line = git_next_field(&rest));)
+        if (add_indexed(scan, (char *)line, &changes, err) < 0)
+            return -1;
+    for (size_t i = 0; i < changes.count; i++) {
+        /* After `git rm --cached`, a file is listed as both deleted and untracked. */
+        bool repeated = i > 0 && by_path(&changes.items[i - 1], &changes.items[i]) == 0;
+        if (!repeated && add_changed(scan, &changes.items[i], err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int tree_scan(const char *root, const struct git *git, uint64_t deadline_ms, struct tree *tree,
+              struct error *err) {
+    struct scan scan = {tree, root, "", deadline_ms, .uses_sha256 = git && git->uses_sha256};
+    if ((git ? scan_repository(&scan, git, err) : scan_plain(&scan, err)) < 0)
+        return -1;
+    sort_by_path(tree);
+    struct sha256_stream stream;
+    sha256_begin(&stream);
+    for (size_t i = 0; i < tree->count; i++) {
+        const struct tree_file *file = &tree->items[i];
+        if (!*file->id)
+            continue;
+        sha256_add(&stream, bytes_from(file->path, strlen(file->path) + 1));
+        sha256_add(&stream, bytes_from(file->id, strlen(file->id) + 1));
+    }
+    tree->fingerprint = sha256_end(&stream);
+    return 0;
+}
+
+void tree_release(struct tree *tree) {
+    free(tree->items);
+    strlist_release(&tree->storage);
+    *tree = (struct tree){0};
+}
+
+const struct tree_file *tree_find(const struct tree *tree, const char *path) {
+    struct tree_file key = {.path = path};
+    return tree->count ? bsearch(&key, tree->items, tree->count, sizeof key, by_path) : NULL;
+}
+
+const char *tree_first_altered(const struct tree *before, const struct tree *after) {
+    for (size_t i = 0; i < before->count; i++) {
+        const struct tree_file *old = &before->items[i], *now = tree_find(after, old->path);
+        if (*old->id && !(now && text_equal(old->id, now->id)))
+            return old->path;
+    }
+    return NULL;
+}
+
+const char *change_name(enum change change) {
+    static const char *const names[] = {
+        [CHANGE_NONE] = "unchanged",        [CHANGE_MODIFIED] = "modified",
+        [CHANGE_ADDED] = "added",           [CHANGE_DELETED] = "deleted",
+        [CHANGE_CONFLICTED] = "conflicted", [CHANGE_UNTRACKED] = "untracked"};
+    return names[change];
+}
