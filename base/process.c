@@ -72,6 +72,8 @@ static int spawn(const struct process_options *options, const struct streams *st
         int source = i == ERRORS && options->merge_stderr ? OUTPUT : i;
         posix_spawn_file_actions_adddup2(&actions, streams->theirs[source], i);
     }
+    for (size_t i = 0; i < options->shared_fd_count; i++)
+        posix_spawn_file_actions_adddup2(&actions, options->shared_fds[i], options->shared_fds[i]);
     if (options->cwd)
         posix_spawn_file_actions_addchdir_np(&actions, options->cwd);
     posix_spawnattr_t attributes;

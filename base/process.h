@@ -12,6 +12,9 @@ struct process_options {
     unsigned timeout_ms; /* 0 waits for ever */
     size_t max_output;   /* for each stream; 0 means 64 MiB */
     bool merge_stderr;   /* stderr goes to `out` too */
+
+    const int *shared_fds; /* stay open in the child, under the same numbers */
+    size_t shared_fd_count;
 };
 
 struct process_result {
