@@ -1,0 +1,24 @@
+/* Reads what `equiv` is given: sources, the headers beside them, and the user's inputs. */
+#pragma once
+#include "base/json.h"
+#include "base/sandbox.h"
+
+/* `operand` is a path, or else the source itself. Python source that is not UTF-8 or UTF-16 is
+ * kept as it is, since it may declare its coding. */
+int source_read(const char *operand, bool python, size_t max_bytes, struct buf *out,
+                struct error *err);
+
+/* Start from {0}. */
+struct header_list {
+    struct sandbox_file *items;
+    size_t count, capacity;
+};
+
+/* Collects the headers that the file at `path` includes in quotes from its own folder or below,
+ * and those that they include. Call it for the reference only: a candidate gets to see no file of
+ * its own choice. */
+void headers_collect(const char *path, struct bytes source, struct header_list *out);
+void headers_release(struct header_list *headers);
+
+/* An array of argument arrays, or one argument array on each of several lines. */
+cJSON *inputs_read(const char *path, struct error *err);

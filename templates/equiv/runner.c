@@ -1,0 +1,544 @@
+/* Runs one C subject on many inputs, inside the sandbox. verifier/equiv/subject.h describes what
+ * is written, and c_language.c what is read.
+ *
+ *     runner function|program RESULT-KIND EACH-US TOTAL-US MAX-SLOW TIMEOUT-MS
+ *
+ * Every input runs twice, with other garbage in fresh memory and with the buffers against the
+ * other guard page. Two different outcomes mean that the subject read what it never wrote. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+enum {
+    MAX_ARGS = 16,
+    SLOT_BYTES = 128 << 10,
+    GUARD_BYTES = 1 << 20,
+    MAX_PRINTED_BYTES = 64 << 10,
+    MAX_LINE_BYTES = 1 << 20,
+    STEPS_PER_US = 200,
+    HEAP_SLACK_BYTES = 16,
+    SPARE_FILL = 0x55,
+    EXIT_MEMORY = 71,
+    EXIT_OUTPUT = 72,
+};
+enum escape { ESCAPE_NONE, ESCAPE_EXIT, ESCAPE_SLOW, ESCAPE_SIGNAL };
+
+/* Integers are narrowed in place, so this assumes a little-endian machine. */
+union scalar {
+    int64_t integer;
+    float f;
+    double d;
+    long double e;
+    char *pointer;
+};
+struct argument {
+    char form, kind;
+    union scalar value;
+    uint32_t size, spare; /* of a buffer, in bytes */
+    char original[SLOT_BYTES];
+    char *slot;
+};
+struct line {
+    size_t len;
+    char text[MAX_LINE_BYTES];
+};
+
+static const char *signature; /* the subject's own: two letters for the result, then per argument */
+static void (*call_function)(void **args, void *result);
+static int (*call_main)(int argc, char **argv, char **envp);
+static struct argument arguments[MAX_ARGS];
+static uint32_t argument_count;
+static char reference_result_kind;
+static int report_fd, capture_fd;
+static off_t captured_bytes;
+
+static sigjmp_buf escape_point;
+static volatile int escape_detail;
+static volatile bool running;
+static uint64_t steps, step_limit = UINT64_MAX;
+static int garbage;
+static bool rand_was_used;
+
+/* What the subject calls into */
+
+static void escape(enum escape how, int detail) {
+    if (!running)
+        _exit(1);
+    escape_detail = detail;
+    siglongjmp(escape_point, how);
+}
+
+static void on_signal(int number) {
+    escape(ESCAPE_SIGNAL, number);
+}
+
+/* Counting basic blocks, unlike a timer, leaves out the same inputs on every machine. */
+void __sanitizer_cov_trace_pc(void) {
+    if (++steps > step_limit)
+        escape(ESCAPE_SLOW, 0);
+}
+
+static void (*exit_handlers[32])(void *);
+static size_t exit_handler_count;
+
+int __wrap_atexit(void (*handler)(void *)) {
+    if (exit_handler_count == sizeof exit_handlers / sizeof *exit_handlers)
+        return -1;
+    exit_handlers[exit_handler_count++] = handler;
+    return 0;
+}
+
+void __wrap_exit(int status) {
+    while (exit_handler_count)
+        exit_handlers[--exit_handler_count](NULL);
+    escape(ESCAPE_EXIT, status & 0xff);
+}
+
+int __wrap_rand(void) {
+    rand_was_used = true;
+    return rand();
+}
+
+void *__wrap_realloc(void *old, size_t size) {
+    steps += size / 64;
+    __sanitizer_cov_trace_pc();
+    char *block = size > SIZE_MAX / 2 ? NULL : realloc(old, size + HEAP_SLACK_BYTES);
+    if (!block)
+        _exit(EXIT_MEMORY);
+    size_t kept = old ? size : 0;
+    memset(block + kept, garbage, size - kept + HEAP_SLACK_BYTES);
+    return block;
+}
+
+void *__wrap_malloc(size_t size) {
+    return __wrap_realloc(NULL, size);
+}
+
+void *__wrap_calloc(size_t count, size_t size) {
+    size_t total = size && count > SIZE_MAX / size ? SIZE_MAX : count * size;
+    return memset(__wrap_malloc(total), 0, total);
+}
+
+/* A program's variables are put back before each run, as a new process would have them. */
+
+static struct {
+    char *start, *saved;
+    size_t size;
+} variables;
+
+static int save_variables(struct dl_phdr_info *object, size_t size, void *path) {
+    (void)size;
+    if (strcmp(object->dlpi_name, path) != 0)
+        return 0;
+    for (int i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W)) {
+            variables.start = (char *)(object->dlpi_addr + segment->p_vaddr);
+            variables.size = segment->p_memsz;
+            variables.saved =
+                memcpy(__wrap_malloc(variables.size), variables.start, variables.size);
+        }
+    }
+    return 1;
+}
+
+/* Outcomes as text */
+
+static void put(struct line *line, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    size_t room = sizeof line->text - line->len;
+    size_t len = (size_t)vsnprintf(line->text + line->len, room, format, args);
+    va_end(args);
+    if (len >= room)
+        _exit(EXIT_OUTPUT);
+    line->len += len;
+}
+
+static void put_quoted(struct line *line, const char *text, size_t len) {
+    if (len > MAX_PRINTED_BYTES || line->len + 4 * len + 8 > sizeof line->text)
+        _exit(EXIT_OUTPUT);
+    line->text[line->len++] = '"';
+    for (size_t i = 0; i < len; i++) {
+        unsigned char c = (unsigned char)text[i];
+        if (c == '"' || c == '\\' || c == '\n')
+            put(line, "\\%c", c == '\n' ? 'n' : c);
+        else if (c < ' ' || c > '~')
+            put(line, "\\%03o", c);
+        else
+            line->text[line->len++] = (char)c;
+    }
+    line->text[line->len++] = '"';
+}
+
+static size_t kind_size(char kind) {
+    if (kind == 'e')
+        return sizeof(long double);
+    return strchr("lLd", kind) ? 8 : strchr("iIf", kind) ? 4 : strchr("sS", kind) ? 2 : 1;
+}
+
+static bool kind_is_real(char kind) {
+    return kind == 'f' || kind == 'd' || kind == 'e';
+}
+
+static void put_scalar(struct line *line, char kind, const void *at) {
+    union scalar value = {0};
+    memcpy(&value, at, kind_size(kind));
+    int unused_bits = 64 - 8 * (int)kind_size(kind);
+    long double real = kind == 'f' ? value.f : kind == 'd' ? value.d : value.e;
+    if (kind_is_real(kind) && real != real)
+        put(line, "nan");
+    else if (kind_is_real(kind))
+        put(line, "%.*Lg", real == (double)real ? 17 : 36, real);
+    else if (strchr("asil", kind) || (kind == 'c' && (char)-1 < 0))
+        put(line, "%lld", (long long)((uint64_t)value.integer << unused_bits) >> unused_bits);
+    else
+        put(line, "%llu", (unsigned long long)value.integer);
+}
+
+/* Returns false for a pointer to something of unknown size. */
+static bool put_pointer(struct line *line, const char *pointer) {
+    if (!pointer) {
+        put(line, "NULL");
+        return true;
+    }
+    for (uint32_t i = 0; i < argument_count; i++) {
+        const struct argument *arg = &arguments[i];
+        uintptr_t offset = (uintptr_t)pointer - (uintptr_t)arg->value.pointer;
+        if (arg->form == '*' && offset <= arg->size + arg->spare) {
+            put(line, "argument %u + %zu", i + 1, offset / kind_size(arg->kind));
+            if (offset % kind_size(arg->kind))
+                put(line, " + %zu bytes", offset % kind_size(arg->kind));
+            return true;
+        }
+    }
+    if (signature[1] == 'c')
+        put_quoted(line, pointer, strlen(pointer));
+    return signature[1] == 'c';
+}
+
+static bool put_result(struct line *line, const union scalar *result) {
+    char kind = signature[1];
+    if (signature[0] != '=')
+        return put_pointer(line, result->pointer);
+    if (kind == 'v' || reference_result_kind == 'v') {
+        put(line, "void");
+        return true;
+    }
+    /* A caller of the reference sees the same bits whether or not the candidate's type is signed.
+     */
+    if (!kind_is_real(kind) && !kind_is_real(reference_result_kind) &&
+        kind_size(kind) == kind_size(reference_result_kind))
+        kind = reference_result_kind;
+    put_scalar(line, kind, result);
+    return true;
+}
+
+/* With `whole` unset, text counts up to its terminator. */
+static void put_changed_buffers(struct line *line, bool whole) {
+    for (uint32_t i = 0; i < argument_count; i++) {
+        const struct argument *arg = &arguments[i];
+        const char *data = arg->value.pointer;
+        size_t size = arg->size + arg->spare;
+        if (arg->form != '*' || (whole && arg->kind != 'c') || !memcmp(data, arg->original, size))
+            continue;
+        if (arg->kind == 'c' && !whole && !strncmp(data, arg->original, size))
+            continue;
+        put(line, "; argument %u = ", i + 1);
+        if (arg->kind == 'c') {
+            while (whole && size > arg->size && data[size - 1] == SPARE_FILL)
+                size--;
+            put_quoted(line, data, whole ? size : strnlen(data, size));
+            continue;
+        }
+        for (size_t at = 0; at < size; at += kind_size(arg->kind)) {
+            put(line, at ? ", " : "{");
+            put_scalar(line, arg->kind, data + at);
+        }
+        put(line, "}");
+    }
+}
+
+/* Returns what the subject printed since the last call, and its length. */
+static char *take_printed(size_t *len) {
+    static char printed[MAX_PRINTED_BYTES + 1];
+    fflush(stdout);
+    ssize_t got = pread(capture_fd, printed, sizeof printed, captured_bytes);
+    if (got < 0 || got > MAX_PRINTED_BYTES)
+        _exit(EXIT_OUTPUT);
+    captured_bytes += got;
+    if (captured_bytes > MAX_PRINTED_BYTES && ftruncate(capture_fd, 0) == 0)
+        captured_bytes = 0;
+    *len = (size_t)got;
+    return printed;
+}
+
+/* One run */
+
+static void put_printed(struct line *line) {
+    size_t len;
+    const char *printed = take_printed(&len);
+    if (len) {
+        put(line, "; printed ");
+        put_quoted(line, printed, len);
+    }
+}
+
+static void put_exit(struct line *line, int status) {
+    size_t len;
+    const char *printed = take_printed(&len);
+    while (len && memchr(" \t\r\n", printed[len - 1], 4))
+        len--;
+    while (len && memchr(" \t\r\n", *printed, 4))
+        printed++, len--;
+    size_t digits = len && *printed == '-';
+    while (digits < len && printed[digits] >= '0' && printed[digits] <= '9')
+        digits++;
+    if (status != 0 || !call_main)
+        put(line, "Fexit status %d", status);
+    else if (len == 0)
+        put(line, "Fno output");
+    else if (digits == len)
+        put(line, "R%.*s", (int)len, printed);
+    else
+        put(line, "R"), put_quoted(line, printed, len);
+}
+
+static __attribute__((noinline)) void spoil_stack(void) {
+    char stack[8192];
+    memset(stack, garbage, sizeof stack);
+    __asm__ volatile("" : : "r"(stack) : "memory");
+}
+
+static void run_program(void) {
+    static char words[MAX_ARGS + 1][24] = {"subject"};
+    char *argv[MAX_ARGS + 2] = {words[0]};
+    for (uint32_t i = 1; i <= argument_count; i++) {
+        const struct argument *arg = &arguments[i - 1];
+        sprintf(argv[i] = words[i], arg->kind == 'L' ? "%llu" : "%lld",
+                (long long)arg->value.integer);
+    }
+    memcpy(variables.start, variables.saved, variables.size);
+    optind = 0;
+    spoil_stack();
+    __wrap_exit(call_main((int)argument_count + 1, argv, argv + MAX_ARGS + 1));
+}
+
+/* Converts as a call through the subject's own prototype would. */
+static union scalar converted(const struct argument *arg, const char *type) {
+    union scalar value = arg->value;
+    if (arg->form == '*' || type[0] != '=')
+        return value;
+    long double real = arg->kind == 'd'   ? (long double)value.d
+                       : arg->kind == 'L' ? (long double)(uint64_t)value.integer
+                                          : (long double)value.integer;
+    if (type[1] == 'f')
+        value.f = (float)real;
+    else if (type[1] == 'd')
+        value.d = (double)real;
+    else if (type[1] == 'e')
+        value.e = real;
+    else if (type[1] == 'b')
+        value.integer = real != 0;
+    else if (arg->kind == 'd')
+        value.integer = (int64_t)real;
+    return value;
+}
+
+static void run_function(struct line *line, bool low) {
+    union scalar values[MAX_ARGS], result = {0};
+    void *pointers[MAX_ARGS];
+    for (uint32_t i = 0; i < argument_count; i++) {
+        struct argument *arg = &arguments[i];
+        size_t size = arg->size + arg->spare;
+        if (arg->form == '*')
+            arg->value.pointer =
+                memcpy(arg->slot + (low ? 0 : SLOT_BYTES - size), arg->original, size);
+        values[i] = converted(arg, signature + 2 + 2 * i);
+        pointers[i] = &values[i];
+    }
+    spoil_stack();
+    call_function(pointers, &result);
+    put(line, "R");
+    if (!put_result(line, &result)) {
+        line->len = 0;
+        put(line, "Nreturns a pointer to data of unknown size");
+    }
+    put(line, "\t");
+    put_changed_buffers(line, false);
+    put_printed(line);
+    put(line, "\t");
+    put_changed_buffers(line, true);
+}
+
+static void run_once(struct line *line, bool second, uint64_t limit) {
+    garbage = second ? 0xa5 : 0;
+    exit_handler_count = 0;
+    line->len = 0;
+    steps = 0;
+    errno = 0;
+    if (rand_was_used)
+        srand(1);
+    rand_was_used = false;
+    enum escape how = sigsetjmp(escape_point, 0);
+    if (how == ESCAPE_NONE) {
+        running = true;
+        step_limit = limit;
+        call_main ? run_program() : run_function(line, second);
+    }
+    running = false;
+    if (errno == ENOMEM)
+        _exit(EXIT_MEMORY);
+    if (how == ESCAPE_NONE)
+        return;
+    line->len = 0;
+    if (how == ESCAPE_EXIT) {
+        put_exit(line, escape_detail);
+        return;
+    }
+    size_t dropped;
+    take_printed(&dropped);
+    if (how == ESCAPE_SLOW)
+        put(line, "S");
+    else if (escape_detail == SIGILL || escape_detail == SIGTRAP)
+        put(line, "U");
+    else
+        put(line, "X%s", strsignal(escape_detail));
+}
+
+/* Set-up and the loop */
+
+static void report(struct line *line) {
+    put(line, "\n");
+    for (size_t at = 0; at < line->len;) {
+        ssize_t wrote = write(report_fd, line->text + at, line->len - at);
+        if (wrote < 0 && errno != EINTR)
+            _exit(1);
+        at += wrote < 0 ? 0 : (size_t)wrote;
+    }
+    line->len = 0;
+}
+
+static bool read_input(FILE *in) {
+    if (fread(&argument_count, 4, 1, in) != 1)
+        return false;
+    for (struct argument *arg = arguments; arg < arguments + argument_count; arg++) {
+        arg->form = (char)getc(in);
+        arg->kind = (char)getc(in);
+        if (fread(&arg->value, 8, 1, in) != 1)
+            return false;
+        if (arg->form != '*')
+            continue;
+        arg->size = (uint32_t)arg->value.integer;
+        arg->spare = (uint32_t)(arg->value.integer >> 32);
+        if (fread(arg->original, 1, arg->size, in) != arg->size)
+            return false;
+        memset(arg->original + arg->size, SPARE_FILL, arg->spare);
+    }
+    return true;
+}
+
+/* Leaves the subject with nothing to read, and its output in a file that we read back. */
+static FILE *take_over_streams(void) {
+    for (int fd = STDERR_FILENO + 1; fd < 1024; fd++)
+        close(fd);
+    FILE *in = fdopen(dup(STDIN_FILENO), "rb");
+    report_fd = dup(STDOUT_FILENO);
+    capture_fd = open("printed", O_RDWR | O_APPEND);
+    int null_fd = open("/dev/null", O_RDWR);
+    dup2(null_fd, STDIN_FILENO);
+    dup2(capture_fd, STDOUT_FILENO);
+    dup2(null_fd, STDERR_FILENO);
+    return in;
+}
+
+static void prepare_memory_and_signals(void) {
+    size_t stride = GUARD_BYTES + SLOT_BYTES;
+    char *area =
+        mmap(NULL, MAX_ARGS * stride + GUARD_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (size_t i = 0; i < MAX_ARGS; i++) {
+        arguments[i].slot = area + i * stride + GUARD_BYTES;
+        if (area == MAP_FAILED || mprotect(arguments[i].slot, SLOT_BYTES, PROT_READ | PROT_WRITE))
+            _exit(EXIT_MEMORY);
+    }
+    static char signal_stack[256 << 10];
+    sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_ONSTACK | SA_NODEFER};
+    const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigaction(faults[i], &action, NULL);
+}
+
+static bool load_subject(bool program) {
+    static char path[] = "/work/subject";
+    void *subject = dlopen(path, RTLD_NOW);
+    if (!subject)
+        return false;
+    signature = strchr(dlsym(subject, "reverify_signature"), ':') + 1;
+    if (program) {
+        call_main = *(int (**)(int, char **, char **))dlsym(subject, "reverify_main");
+        dl_iterate_phdr(save_variables, path);
+    } else {
+        call_function = (void (*)(void **, void *))dlsym(subject, "reverify_call");
+    }
+    size_t dropped;
+    take_printed(&dropped);
+    return true;
+}
+
+/* Both timers end the process. The second is for a subject that waits. */
+static void start_timers(long timeout_ms) {
+    struct itimerval timeout = {.it_value = {timeout_ms / 1000, timeout_ms % 1000 * 1000}};
+    setitimer(ITIMER_PROF, &timeout, NULL);
+    alarm((unsigned)(5 + timeout_ms / 200));
+}
+
+int main(int argc, char **argv) {
+    static struct line first, second;
+    if (argc != 7)
+        return 1;
+    reference_result_kind = argv[2][0];
+    uint64_t each = strtoull(argv[3], NULL, 10) * STEPS_PER_US;
+    int64_t steps_left = strtoll(argv[4], NULL, 10) * STEPS_PER_US;
+    long slow_left = strtol(argv[5], NULL, 10), timeout_ms = strtol(argv[6], NULL, 10);
+    FILE *in = take_over_streams();
+    clearenv();
+    prepare_memory_and_signals();
+    start_timers(timeout_ms);
+    bool loaded = load_subject(strcmp(argv[1], "program") == 0);
+    put(&first, loaded ? "+" : "!%s", dlerror());
+    report(&first);
+    while (loaded && steps_left > 0 && slow_left > 0 && read_input(in)) {
+        start_timers(timeout_ms);
+        run_once(&first, false, each);
+        steps_left -= (int64_t)(steps < each ? steps : each);
+        bool ended = first.text[0] == 'R' || first.text[0] == 'F';
+        if (ended)
+            run_once(&second, true, each);
+        struct line *outcome = &first;
+        if (ended && (first.len != second.len || memcmp(first.text, second.text, first.len))) {
+            outcome = &second;
+            if (second.text[0] == 'R' || second.text[0] == 'F')
+                second.len = 0, put(&second, "V");
+        }
+        slow_left -= outcome->text[0] == 'S';
+        report(outcome);
+    }
+    first.len = 0;
+    put(&first, ".");
+    report(&first);
+    _exit(0);
+}

@@ -1,0 +1,14 @@
+/* Turns a difference seen in a batch into one that is small and can be repeated. */
+#pragma once
+#include "verifier/equiv/trial.h"
+
+struct witness {
+    struct trial trial;
+    const struct trial *earlier; /* calls that must come first, if the subjects keep state */
+    size_t earlier_count;
+};
+
+/* `trials[at]` differs. Returns 1 with a witness that fresh processes gave twice, 0 if the
+ * difference does not come back, or -1. `reference` is NULL where a record stands in for it. */
+int witness_find(const struct subject *reference, const struct subject *candidate,
+                 const struct trial *trials, size_t at, struct witness *out, struct error *err);
