@@ -58,9 +58,13 @@ void judge_statement(struct judge *judge, const char *format, ...) PRINTF_LIKE(2
  * The default is the kind and its canonical parameters, so set it wherever addresses, names or
  * defaults allow several spellings. */
 void judge_identity(struct judge *judge, const char *format, ...) PRINTF_LIKE(2, 3);
+/* What judge_identity makes of the same text, outside a judge. The caller frees it. */
+char *claim_identity(const char *format, ...) PRINTF_LIKE(1, 2);
 /* The evidence gives away the claim with this identity, so claiming it next is an echo. */
 void judge_reveal(struct judge *judge, const char *format, ...) PRINTF_LIKE(2, 3);
 void judge_reveal_span(struct judge *judge, struct span span);
+/* The bytes that an observation is about. */
+void judge_observe_span(struct judge *judge, struct span span);
 /* The verdict holds while `name` (a path in the folder, or a word such as ":HEAD") has `hash`. */
 void judge_rests_on(struct judge *judge, const char *name, const char *hash);
 
@@ -68,6 +72,9 @@ void judge_rests_on(struct judge *judge, const char *name, const char *hash);
 void judge_weigh(struct judge *judge, double weight);
 /* Scales the weight by how rare and varied the target's bytes in `span` are. */
 void judge_weigh_span(struct judge *judge, struct span span);
+/* The same where the judge has counted: `content` is the bytes that it asserts in `span`. */
+void judge_weigh_content(struct judge *judge, struct span span, struct bytes content,
+                         uint64_t occurrences);
 /* The claim is about inline code or data. Unless the target contains `content` it weighs 0 and is
  * marked `self_referential`. Pass no bytes for what no target can contain. */
 void judge_inline(struct judge *judge, struct bytes content);

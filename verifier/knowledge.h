@@ -16,15 +16,18 @@ struct span {
 };
 
 struct knowledge *knowledge_new(void);
-void knowledge_free(struct knowledge *knowledge); /* accepts NULL */
+void knowledge_free(struct knowledge *knowledge);     /* accepts NULL */
+void knowledge_release(struct knowledge **knowledge); /* for AUTO */
 
 void knowledge_add_identity(struct knowledge *knowledge, const char *identity);
 void knowledge_add_span(struct knowledge *knowledge, struct span span);
+/* The result's identity and span. */
+void knowledge_add_fact(struct knowledge *knowledge, const struct result *result);
 /* What showing `result` tells: its fact if it is verified or observed, and what its evidence gives
- * away. For a folder, the spans of its files are not kept. */
+ * away. */
 void knowledge_add_result(struct knowledge *knowledge, const struct result *result);
 
 /* Both accept NULL, which knows nothing. */
 bool knowledge_has_identity(const struct knowledge *knowledge, const char *identity);
-/* How many bytes of `span` are known. */
-uint64_t knowledge_overlap(const struct knowledge *knowledge, struct span span);
+/* How many bytes of the result's span are known. */
+uint64_t knowledge_overlap(const struct knowledge *knowledge, const struct result *result);

@@ -7,13 +7,14 @@
 struct recorded_runs; /* defined beside the folder kinds */
 struct target;
 
-enum { VERIFY_MAX_CLAIMS = 1000000, VERIFY_MAX_CLAIMS_BYTES = 256 << 20 };
+enum { REPORT_VERSION = 1, VERIFY_MAX_CLAIMS = 1000000, VERIFY_MAX_CLAIMS_BYTES = 256 << 20 };
 #define VERIFY_DEFAULT_MIN_INFORMATION 1.0
 
 /* What a content claim's weight came from. */
 struct weight_basis {
     uint64_t occurrences, length; /* length 0: the weight is fixed */
     double entropy;               /* from 0 to 1 */
+    uint64_t magic;               /* how many of its bytes only name the file's format */
 };
 
 /* The texts are never NULL unless stated. `detail` and `statement` are one printable line. */
@@ -42,6 +43,7 @@ struct result {
 
     cJSON *revealed;           /* identities that the evidence gives away, or NULL */
     struct span revealed_span; /* and bytes */
+    struct span located_span;  /* where a refuted claim's bytes really are */
 };
 
 /* All zeros is a valid choice. Everything is borrowed for the call. */

@@ -1,5 +1,17 @@
-#include "verifier/claim_kind.h"
+#include "verifier/disasm.h"
+#include "verifier/kinds/binary_kinds.h"
 
-static const struct claim_kind *const kinds[] = {NULL};
+static const struct claim_kind *const kinds[] = {
+    &claim_bytes_at,        &claim_u16_at,
+    &claim_u32_at,          &claim_u64_at,
+    &claim_pattern_present, &claim_string_present,
+    &claim_section_present, &claim_import_present,
+    &claim_export_present,  NULL,
+};
 
-const struct claim_family family_binary = {.name = "binary", .kinds = kinds};
+static void add_engines(cJSON *engines) {
+    json_add_text(engines, "binary_parsing", "reverify " REVERIFY_VERSION);
+    json_add_textf(engines, "disassembly", "capstone %s", disasm_version());
+}
+
+const struct claim_family family_binary = {"binary", kinds, add_engines};

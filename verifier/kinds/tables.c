@@ -1,0 +1,411 @@
+/* section_present, import_present and export_present. A verified claim takes its identity from the
+ * table entry that it names, so that every way of naming that entry counts once. */
+#include "base/number.h"
+#include "base/text.h"
+#include "verifier/formats/binary.h"
+#include "verifier/kinds/binary_kinds.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+enum { LISTED_NAMES = 64, SAMPLED_NAMES = 16 };
+
+static const struct binary *binary_with_tables(struct judge *judge) {
+    const struct binary *binary = judge_binary(judge);
+    if (binary && binary->format == FORMAT_RAW) {
+        judge_inconclusive(judge, "the target is not an ELF, PE or Mach-O file");
+        return NULL;
+    }
+    if (binary)
+        json_add_text(judge_evidence(judge), "format", binary_format_name(binary->format));
+    return binary;
+}
+
+/* Something was not found. Only a complete table makes that a refutation. */
+static enum verdict absent(struct judge *judge, const struct binary *binary,
+                           enum binary_table table, const struct suggestion *similar) {
+    const char *what = binary_table_name(table);
+    if (binary->damage[table])
+        return judge_inconclusive(judge, "not found, but the list of %s is incomplete: %s", what,
+                                  binary->damage[table]);
+    if (similar->best)
+        return judge_refuted(judge, "not among the %s; the nearest is %.200s", what, similar->best);
+    return judge_refuted(judge, "not among the %s", what);
+}
+
+/* ---- Sections ---- */
+
+enum { SECTION_NAME, SECTION_ADDRESS };
+
+/* Mach-O's tools write a section as SEGMENT,section. */
+static bool section_is_named(const struct section *section, const char *name) {
+    size_t len = strlen(section->segment);
+    if (len && strncmp(name, section->segment, len) == 0 && name[len] == ',')
+        name += len + 1;
+    return text_equal(section->name, name);
+}
+
+/* PE's own field of that name is relative to the image base, so both readings are true there. */
+static bool section_is_at(const struct binary *binary, const struct section *section, uint64_t va) {
+    return section->va == va ||
+           (binary->format == FORMAT_PE && section->va - binary->image_base == va);
+}
+
+static void add_section_evidence(struct judge *judge, const struct binary *binary,
+                                 const struct section *section) {
+    cJSON *json = json_add_object(judge_evidence(judge), "section");
+    uint64_t rva = section->va - binary->image_base;
+    json_add_hex(json, "virtual_address", binary->format == FORMAT_PE ? rva : section->va);
+    json_add_u64(json, "virtual_size", section->size);
+    json_add_u64(json, "raw_size", section->file_size);
+    json_add_u64(json, "offset", section->offset);
+    if (section->access)
+        json_add_hex(json, "va", section->va);
+}
+
+static void list_sections(struct judge *judge, const struct binary *binary) {
+    cJSON *names = json_add_array(judge_evidence(judge), "sections");
+    for (size_t i = 0; i < MIN_OF(binary->section_count, LISTED_NAMES); i++) {
+        json_add_textf(names, NULL, "%.200s", binary->sections[i].name);
+        judge_reveal(judge, IDENTITY_SECTION, binary->sections[i].name);
+    }
+}
+
+static void describe_section_claim(struct judge *judge, const struct arg *arg) {
+    const char *name = arg[SECTION_NAME].text;
+    if (!arg[SECTION_ADDRESS].given) {
+        judge_statement(judge, "there is a section %s", name);
+        judge_identity(judge, IDENTITY_SECTION, name);
+        return;
+    }
+    judge_statement(judge, "there is a section %s at address 0x%" PRIx64, name,
+                    arg[SECTION_ADDRESS].u64);
+    judge_identity(judge, "section_at:%" PRIx64 ":%s", arg[SECTION_ADDRESS].u64, name);
+}
+
+static enum verdict judge_section_present(struct judge *judge, const struct arg *arg) {
+    const struct binary *binary = binary_with_tables(judge);
+    if (!binary)
+        return VERDICT_INCONCLUSIVE;
+    describe_section_claim(judge, arg);
+    list_sections(judge, binary);
+    struct suggestion similar = {.word = arg[SECTION_NAME].text};
+    const struct section *named = NULL, *found = NULL;
+    cJSON *candidates = json_add_array(judge_evidence(judge), "candidates");
+    for (size_t i = 0, listed = 0; i < binary->section_count; i++) {
+        const struct section *section = &binary->sections[i];
+        if (!section_is_named(section, arg[SECTION_NAME].text))
+            continue;
+        if (listed++ < LISTED_NAMES)
+            json_add_hex(candidates, NULL, section->va);
+        named = named ? named : section;
+        if (!found && (!arg[SECTION_ADDRESS].given ||
+                       section_is_at(binary, section, arg[SECTION_ADDRESS].u64)))
+            found = section;
+    }
+    if (named)
+        add_section_evidence(judge, binary, found ? found : named);
+    if (found) {
+        judge_identity(judge, IDENTITY_SECTION, found->name);
+        return judge_verified(judge, TIER_VERIFIED, "it is at address 0x%" PRIx64, found->va);
+    }
+    if (named && !binary->damage[TABLE_SECTIONS])
+        return judge_refuted(judge, "it is at address 0x%" PRIx64, named->va);
+    for (size_t i = 0; i < binary->section_count; i++)
+        suggestion_offer(&similar, binary->sections[i].name);
+    return absent(judge, binary, TABLE_SECTIONS, &similar);
+}
+
+const struct claim_kind claim_section_present = {
+    .name = "section_present",
+    .help = "the binary has a section of this name",
+    .example = "{\"name\": \".rodata\"}",
+    .params =
+        (const struct param[]){
+            [SECTION_NAME] = {"name", &param_text, PARAM_REQUIRED, "the section's name"},
+            [SECTION_ADDRESS] = {"virtual_address", &param_u64, PARAM_OPTIONAL, "where it starts"},
+            {0},
+        },
+    .judge = judge_section_present,
+    .weight = 0.2,
+};
+
+/* ---- Symbol names ---- */
+
+/* A symbol as a claim names it: `name`, `name@VERSION`, `name@@VERSION` or `#ordinal`. */
+struct wanted {
+    char *name;
+    const char *version; /* or NULL */
+    bool default_version, by_ordinal;
+    uint64_t ordinal;
+};
+
+static void wanted_release(struct wanted *wanted) {
+    free(wanted->name);
+}
+
+static struct wanted wanted_from(const struct binary *binary, const char *text) {
+    struct wanted wanted = {.name = xstrdup(text)};
+    char *at = binary->format == FORMAT_ELF && binary->type != BINARY_OBJECT
+                   ? strchr(wanted.name + 1, '@')
+                   : NULL;
+    if (at) {
+        wanted.default_version = at[1] == '@';
+        wanted.version = at + 1 + wanted.default_version;
+        *at = '\0';
+    }
+    wanted.by_ordinal = binary->format == FORMAT_PE && text[0] == '#' &&
+                        number_parse_u64(text + 1, &wanted.ordinal);
+    return wanted;
+}
+
+static bool names_match(const struct binary *binary, const struct wanted *wanted, const char *name,
+                        const char *version) {
+    return binary_name_matches(binary, name, wanted->name) &&
+           (!wanted->version || text_equal(version, wanted->version));
+}
+
+/* ---- Imports ---- */
+
+enum { FUNCTION, LIBRARY };
+
+/* Windows ignores case and supplies ".dll". A path also goes by its last part. */
+static bool library_is_named(const struct binary *binary, const char *stored, const char *wanted) {
+    if (binary->format == FORMAT_PE) {
+        size_t len = strlen(wanted);
+        return strncasecmp(stored, wanted, len) == 0 &&
+               (!stored[len] || strcasecmp(stored + len, ".dll") == 0);
+    }
+    const char *slash = strrchr(stored, '/');
+    return text_equal(stored, wanted) || (slash && text_equal(slash + 1, wanted));
+}
+
+/* "libc" or "libc.so" for libc.so.6: it may be what was meant, so it is neither true nor false. */
+static bool library_is_abbreviated(const char *stored, const char *wanted) {
+    const char *slash = strrchr(stored, '/');
+    const char *name = slash ? slash + 1 : stored;
+    return text_starts_with(name, wanted) && name[strlen(wanted)] == '.';
+}
+
+static void list_libraries(struct judge *judge, const struct binary *binary) {
+    cJSON *names = json_add_array(judge_evidence(judge), "libraries");
+    for (size_t i = 0; i < MIN_OF(binary->library_count, LISTED_NAMES); i++) {
+        json_add_textf(names, NULL, "%.200s", binary->libraries[i]);
+        judge_reveal(judge, IDENTITY_LIBRARY, binary->libraries[i]);
+    }
+}
+
+static enum verdict judge_library(struct judge *judge, const struct binary *binary,
+                                  const char *wanted) {
+    struct suggestion similar = {.word = wanted};
+    const char *abbreviated = NULL;
+    for (size_t i = 0; i < binary->library_count; i++) {
+        const char *library = binary->libraries[i];
+        if (library_is_named(binary, library, wanted)) {
+            judge_identity(judge, IDENTITY_LIBRARY, library);
+            return judge_verified(judge, TIER_VERIFIED, "it needs %s", library);
+        }
+        abbreviated = library_is_abbreviated(library, wanted) ? library : abbreviated;
+        suggestion_offer(&similar, library);
+    }
+    if (abbreviated)
+        return judge_inconclusive(judge, "give the library's whole name: did you mean '%s'?",
+                                  abbreviated);
+    return absent(judge, binary, TABLE_LIBRARIES, &similar);
+}
+
+static enum verdict verify_import(struct judge *judge, const struct import *import) {
+    cJSON *json = json_add_object(judge_evidence(judge), "import");
+    json_add_text(json, "name", import->by_ordinal ? NULL : import->name);
+    json_add_text(json, "library", import->library);
+    if (import->version)
+        json_add_text(json, "version", import->version);
+    if (import->by_ordinal) {
+        json_add_u64(json, "ordinal", import->ordinal);
+        judge_identity(judge, IDENTITY_ORDINAL_IMPORT, import->library, import->ordinal);
+    } else {
+        judge_identity(judge, IDENTITY_IMPORT, import->name);
+    }
+    if (import->delayed)
+        json_add_bool(json, "delayed", true);
+    if (import->slot_va)
+        json_add_hex(json, "slot_va", import->slot_va);
+    return judge_verified(judge, TIER_VERIFIED, "it is imported%s%s",
+                          import->library ? " from " : "", import->library ? import->library : "");
+}
+
+/* What stands between a function that was not found and a refutation. */
+struct import_search {
+    const struct import *found, *unattributed, *elsewhere, *nameless;
+};
+
+static struct import_search search_imports(const struct binary *binary, const struct wanted *wanted,
+                                           const char *library) {
+    struct import_search search = {0};
+    for (size_t i = 0; i < binary->import_count && !search.found; i++) {
+        const struct import *import = &binary->imports[i];
+        bool in_library =
+            !library || (import->library && library_is_named(binary, import->library, library));
+        bool matches = wanted->by_ordinal
+                           ? import->by_ordinal && import->ordinal == wanted->ordinal
+                           : names_match(binary, wanted, import->name, import->version);
+        if (matches && in_library)
+            search.found = import;
+        else if (matches && !import->library)
+            search.unattributed = import;
+        else if (matches)
+            search.elsewhere = import;
+        else if (in_library && import->by_ordinal && !wanted->by_ordinal)
+            search.nameless = import;
+    }
+    return search;
+}
+
+static bool is_copied_variable(const struct binary *binary, const struct wanted *wanted) {
+    for (size_t i = 0; i < binary->export_count; i++)
+        if (binary->exports[i].copied && text_equal(binary->exports[i].name, wanted->name))
+            return true;
+    return false;
+}
+
+static enum verdict judge_function(struct judge *judge, const struct binary *binary,
+                                   const char *function, const char *library) {
+    AUTO(wanted_release) struct wanted wanted = wanted_from(binary, function);
+    struct import_search search = search_imports(binary, &wanted, library);
+    if (search.found)
+        return verify_import(judge, search.found);
+    if (search.unattributed)
+        return judge_inconclusive(judge, "it is imported, but the file does not say from which "
+                                         "library; leave out 'lib'");
+    if (search.nameless)
+        return judge_inconclusive(judge,
+                                  "not imported by name, but it could be %s's #%u, which is "
+                                  "imported by ordinal",
+                                  search.nameless->library, search.nameless->ordinal);
+    if (is_copied_variable(binary, &wanted))
+        return judge_inconclusive(judge, "it is a library's variable that the loader copies into "
+                                         "this file, which then counts as its definition");
+    if (search.elsewhere && !binary->damage[TABLE_IMPORTS]) {
+        judge_reveal(judge, IDENTITY_IMPORT, search.elsewhere->name);
+        return judge_refuted(judge, "it is imported from %s", search.elsewhere->library);
+    }
+    struct suggestion similar = {.word = wanted.name};
+    for (size_t i = 0; i < binary->import_count; i++)
+        suggestion_offer(&similar, binary->imports[i].name);
+    if (similar.best)
+        judge_reveal(judge, IDENTITY_IMPORT, similar.best);
+    return absent(judge, binary, TABLE_IMPORTS, &similar);
+}
+
+static enum verdict judge_import_present(struct judge *judge, const struct arg *arg) {
+    const char *function = arg[FUNCTION].text, *library = arg[LIBRARY].text;
+    if (!function && !library)
+        return judge_inconclusive(judge, "import_present needs 'function', 'lib' or both");
+    const struct binary *binary = binary_with_tables(judge);
+    if (!binary)
+        return VERDICT_INCONCLUSIVE;
+    list_libraries(judge, binary);
+    if (!function) {
+        judge_statement(judge, "it needs the library %s", library);
+        judge_identity(judge, IDENTITY_LIBRARY, library);
+        return judge_library(judge, binary, library);
+    }
+    judge_statement(judge, "it imports %s%s%s", function, library ? " from " : "",
+                    library ? library : "");
+    if (!library) {
+        judge_identity(judge, IDENTITY_IMPORT, function);
+        return judge_function(judge, binary, function, NULL);
+    }
+    enum verdict needed = judge_library(judge, binary, library);
+    judge_identity(judge, "import_from:%zu:%s:%s", strlen(library), library, function);
+    return needed == VERDICT_VERIFIED ? judge_function(judge, binary, function, library) : needed;
+}
+
+const struct claim_kind claim_import_present = {
+    .name = "import_present",
+    .alias = "pe_import",
+    .help = "the binary imports a function, needs a library, or imports the one from the other",
+    .example = "{\"function\": \"malloc\", \"lib\": \"libc.so.6\"}",
+    .params =
+        (const struct param[]){
+            [FUNCTION] = {"function", &param_text, PARAM_OPTIONAL,
+                          "a name, name@VERSION (ELF) or #ordinal (PE)"},
+            [LIBRARY] = {"lib", &param_text, PARAM_OPTIONAL, "the library's file name", "dll"},
+            {0},
+        },
+    .judge = judge_import_present,
+    .weight = 0.3,
+};
+
+/* ---- Exports ---- */
+
+enum { EXPORT_NAME };
+
+static enum verdict verify_export(struct judge *judge, const struct binary *binary,
+                                  const struct export *export) {
+    cJSON *json = json_add_object(judge_evidence(judge), "export");
+    json_add_text(json, "name", export->name);
+    if (export->version)
+        json_add_text(json, "version", export->version);
+    if (binary->format == FORMAT_PE)
+        json_add_u64(json, "ordinal", export->ordinal);
+    if (*export->name)
+        judge_identity(judge, IDENTITY_EXPORT, export->name);
+    else
+        judge_identity(judge, IDENTITY_ORDINAL_EXPORT, export->ordinal);
+    if (export->forwarder) {
+        json_add_text(json, "forwarder", export->forwarder);
+        return judge_verified(judge, TIER_VERIFIED, "it is forwarded to %s", export->forwarder);
+    }
+    if (!export->va)
+        return judge_verified(judge, TIER_VERIFIED, "it is exported");
+    uint64_t offset;
+    json_add_hex(json, "va", export->va);
+    if (binary_va_to_offset(binary, export->va, &offset))
+        json_add_hex(json, "file_offset", offset);
+    return judge_verified(judge, TIER_VERIFIED, "it is at address 0x%" PRIx64, export->va);
+}
+
+static enum verdict judge_export_present(struct judge *judge, const struct arg *arg) {
+    const struct binary *binary = binary_with_tables(judge);
+    if (!binary)
+        return VERDICT_INCONCLUSIVE;
+    const char *name = arg[EXPORT_NAME].text;
+    judge_statement(judge, "it exports %s", name);
+    judge_identity(judge, IDENTITY_EXPORT, name);
+    json_add_u64(judge_evidence(judge), "export_count", binary->export_count);
+    AUTO(wanted_release) struct wanted wanted = wanted_from(binary, name);
+    for (size_t i = 0; i < binary->export_count; i++) {
+        const struct export *export = &binary->exports[i];
+        if (wanted.by_ordinal ? export->ordinal == wanted.ordinal
+                              : names_match(binary, &wanted, export->name, export->version) &&
+                                    (!wanted.default_version || export->default_version))
+            return verify_export(judge, binary, export);
+    }
+    struct suggestion similar = {.word = wanted.name};
+    cJSON *sample = json_add_array(judge_evidence(judge), "exports_sample");
+    for (size_t i = 0; i < binary->export_count; i++) {
+        suggestion_offer(&similar, binary->exports[i].name);
+        if (i < SAMPLED_NAMES) {
+            json_add_textf(sample, NULL, "%.200s", binary->exports[i].name);
+            judge_reveal(judge, IDENTITY_EXPORT, binary->exports[i].name);
+        }
+    }
+    if (similar.best)
+        judge_reveal(judge, IDENTITY_EXPORT, similar.best);
+    return absent(judge, binary, TABLE_EXPORTS, &similar);
+}
+
+const struct claim_kind claim_export_present = {
+    .name = "export_present",
+    .help = "the binary exports a symbol",
+    .example = "{\"name\": \"inflate\"}",
+    .params =
+        (const struct param[]){
+            [EXPORT_NAME] = {"name", &param_text, PARAM_REQUIRED,
+                             "a name, name@VERSION (ELF) or #ordinal (PE)"},
+            {0},
+        },
+    .judge = judge_export_present,
+    .weight = 0.3,
+};

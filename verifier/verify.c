@@ -1,0 +1,111 @@
+/* One batch: judge each claim, apply dependencies, weigh, and write the receipt. */
+#include "base/clock.h"
+#include "verifier/batch.h"
+#include "verifier/formats/binary.h"
+#include "verifier/target.h"
+
+#include <sys/utsname.h>
+
+static cJSON *receipt_new(const struct verify_options *options) {
+    cJSON *receipt = json_new_object();
+    json_add(receipt, "binary_sha256", NULL);
+    json_add(receipt, "binary_size", NULL);
+    json_add_text(receipt, "reverify", REVERIFY_VERSION);
+    json_add_u64(receipt, "report_version", REPORT_VERSION);
+    struct utsname system;
+    if (uname(&system) == 0)
+        json_add_textf(receipt, "platform", "%s-%s", system.sysname, system.machine);
+    cJSON *engines = json_add_object(receipt, "engines");
+    for (const struct claim_family *const *family = claim_families; *family; family++)
+        if ((*family)->add_engines)
+            (*family)->add_engines(engines);
+    json_add_hex(receipt, "seed", options->seed);
+    json_add_text(receipt, "generated", clock_timestamp().text);
+    json_add_text(receipt, "replay", "reverify replay REPORT TARGET");
+    return receipt;
+}
+
+/* A folder has no hash, and neither has standard input that no claim read. */
+static int identify_target(struct target *target, cJSON *receipt, struct error *err) {
+    if (!target_is_loaded(target) && target_type(target) != TARGET_FILE)
+        return 0;
+    const struct binary *binary = target_binary(target, err);
+    if (!binary)
+        return -1;
+    json_set(receipt, "binary_sha256", json_new_text(target_sha256(target, err)));
+    json_set(receipt, "binary_size", json_new_u64(binary->file.len));
+    if (binary->slice)
+        json_add_text(receipt, "slice", binary->slice->name);
+    return 0;
+}
+
+static void sum_up(struct report *report) {
+    size_t *verdicts = report->verdicts;
+    for (size_t i = 0; i < report->count; i++)
+        verdicts[report->results[i].verdict]++;
+    report->trustworthy = verdicts[VERDICT_VERIFIED] && report_exit_status(report) == 0;
+    report->informative = report->information >= report->min_information;
+    report->grounded = report->trustworthy && report->informative;
+}
+
+struct report *verify_claims(struct target *target, const cJSON *claims,
+                             const struct verify_options *options, struct error *err) {
+    size_t count = (size_t)cJSON_GetArraySize(claims);
+    if (count > VERIFY_MAX_CLAIMS) {
+        error_set(err, ERROR_INPUT, "%zu claims are over the limit of %d; split them", count,
+                  VERIFY_MAX_CLAIMS);
+        return NULL;
+    }
+    AUTO(report_release) struct report *report = xcalloc(1, sizeof *report);
+    report->results = xcalloc(count + 1, sizeof *report->results);
+    report->min_information = options->min_information;
+    report->receipt = receipt_new(options);
+
+    struct batch batch = {.target = target, .options = options, .report = report};
+    for (const cJSON *claim = count ? claims->child : NULL; claim && !batch.failure.kind;
+         claim = claim->next) {
+        struct result *result = &report->results[report->count++];
+        result->claim = claim;
+        batch_judge(&batch, result);
+    }
+    searches_answer(&batch.searches, target);
+    target_end_batch(target);
+    if (batch.failure.kind || identify_target(target, report->receipt, &batch.failure) < 0) {
+        if (err)
+            *err = batch.failure;
+        return NULL;
+    }
+    batch_apply_dependencies(&batch);
+    batch_weigh(&batch);
+    sum_up(report);
+    return memory_take(&report);
+}
+
+void report_free(struct report *report) {
+    if (!report)
+        return;
+    for (struct result *result = report->results; result < report->results + report->count;
+         result++) {
+        free(result->detail);
+        free(result->identity);
+        free(result->statement);
+        free(result->member);
+        free(result->depends_on);
+        cJSON_Delete(result->evidence);
+        cJSON_Delete(result->rests_on);
+        cJSON_Delete(result->revealed);
+    }
+    cJSON_Delete(report->receipt);
+    free(report->results);
+    free(report);
+}
+
+void report_release(struct report **report) {
+    report_free(*report);
+}
+
+int report_exit_status(const struct report *report) {
+    if (report->verdicts[VERDICT_REFUTED] || report->verdicts[VERDICT_INVALIDATED])
+        return 2;
+    return report->verdicts[VERDICT_INCONCLUSIVE] ? 3 : 0;
+}
