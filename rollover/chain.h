@@ -8,14 +8,36 @@
 #include "base/json.h"
 #include "base/strlist.h"
 #include "rollover/guard.h"
+#include "rollover/state.h"
+
+struct folder;
 
 /* What follows a hand-off, by its Next step. */
 enum next_step { NEXT_GO_ON, NEXT_DONE, NEXT_WAIT };
+
+/* Who opens the next session. */
+enum succession {
+    SUCCESSION_NONE,
+    SUCCESSION_LAUNCHER,   /* replaces the process */
+    SUCCESSION_GLUE,       /* a mod or plugin, in process, when it asks */
+    SUCCESSION_HOOK,       /* the hook's own answer at the end of the turn, in process */
+    SUCCESSION_BACKGROUND, /* a new background session beside the old one */
+    SUCCESSION_USER,       /* the user's /clear */
+};
+
+/* Bounds on one run. 0 means none. */
+struct chain_limits {
+    uint64_t sessions;
+    uint64_t tokens;
+    uint64_t deadline_ms; /* on the monotonic clock */
+};
 
 struct chain {
     char *id;
     char *folder;
     int lock; /* -1 if opened for reading */
+    /* One view of the project for all that an event does, so a chain is opened for each event. */
+    struct folder *look;
 
     char *project; /* the folder that the sessions work in */
     char *started_at;
@@ -45,31 +67,47 @@ struct chain {
     bool turn_open;
     bool overflowed;
 
+    /* What governs it. */
+    uint64_t threshold;
+    uint64_t step;
+    uint64_t fixed_window; /* the user's word for the window */
+    struct chain_limits limits;
+    enum succession succession;
+    bool headless;
+    bool restricted; /* its mode cannot write files */
+    cJSON *words;    /* the CLI's arguments, for a successor in the background */
+
     struct guard guard;
     char *request_reason; /* from `rollover request` */
     char *stop_reason;
 
     /* The hand-off now asked for, or last accepted. */
     uint64_t asks;
-    uint64_t asked_at;  /* the transcript's length then */
+    uint64_t asked_at; /* the transcript's length then */
+    uint64_t asked_ns; /* the file system's time then */
+    bool asked_mid_turn;
     char *handoff_path; /* in the project, where the model writes it */
     char *real_answer;  /* the answer that the user had got when we asked; NULL in mid-turn */
     enum next_step next_step;
-    bool has_handoff; /* the latest rollover had one: see receipt_handoff_path */
+    bool has_handoff;  /* the latest rollover had one: see receipt_handoff_path */
     bool jobs_survive; /* the successor is in the same process */
     char *failure;     /* how the user's --until command failed, for the opening */
 
     uint64_t receipts;
     uint64_t rollovers;
-    uint64_t idle_rollovers; /* in a row, without progress */
+    uint64_t idle_rollovers;       /* in a row, without progress */
+    uint64_t unattended_rollovers; /* since the user last spoke */
+    bool opening_due;              /* the successor gets its opening through hook context */
+    char *late_prompt;             /* typed while the old process was being ended */
+
+    /* Since the chain was last started, resumed or continued. */
+    uint64_t run_rollovers;
     uint64_t requests;
     uint64_t spent_tokens;
 };
 
-/* `relative` in the private state folder, which is not created. The caller frees it. */
-char *state_path(const char *relative);
-
-/* These two hold the chain's lock until chain_close. A new chain is not on disk until it is saved. */
+/* These two hold the chain's lock until chain_close. A new chain is not on disk until it is saved.
+ */
 struct chain *chain_create(const char *project, struct error *err);
 struct chain *chain_open(const char *id, struct error *err);
 /* Takes no lock and writes nothing, so it works inside a sandbox. */
@@ -79,6 +117,13 @@ void chain_close(struct chain *chain); /* accepts NULL; does not save */
 void chain_release(struct chain **chain);
 #define AUTO_CHAIN AUTO(chain_release) struct chain
 
+/* Makes `session` the latest, and forgets all that was known of the one before. */
+void chain_begin_session(struct chain *chain, const char *harness, const char *session,
+                         const char *transcript);
+
+/* Follows the work into another folder, such as a worktree. */
+void chain_move(struct chain *chain, const char *project);
+
 /* `name` in the chain's folder. The caller frees it. */
 char *chain_path(const struct chain *chain, const char *name);
 /* Every chain's id, oldest first. */
@@ -87,3 +132,6 @@ int chain_list(struct strlist *ids, struct error *err);
 /* Adds a line to events.jsonl. Takes `details` (an object, or NULL) and adds its members. A failure
  * to log changes no decision, so none is reported. */
 void chain_log(const struct chain *chain, const char *event, cJSON *details);
+/* The same with one detail. */
+void chain_log_text(const struct chain *chain, const char *event, const char *key,
+                    const char *text);

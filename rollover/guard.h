@@ -27,14 +27,14 @@ enum guard_phase {
 
 struct guard {
     enum guard_phase phase;
-    uint64_t rearmed_at;     /* ask at this size at the earliest */
-    uint64_t quiet_until;    /* the same, but for mid-turn alone */
-    uint64_t steps;          /* since the model was last told something */
+    uint64_t rearmed_at;  /* ask at this size at the earliest */
+    uint64_t quiet_until; /* the same, but for mid-turn alone */
+    uint64_t steps;       /* since the model was last told something */
     uint64_t steps_since_written;
     bool requested;
     bool off;
-    bool failed; /* the last request in this session came to nothing */
-    bool said_no_room;
+    bool failed;    /* the last request in this session came to nothing */
+    bool explained; /* why there can be no rollover */
 };
 
 enum guard_event {
@@ -45,6 +45,7 @@ enum guard_event {
     GUARD_INTERRUPT,
     GUARD_BEFORE_COMPACTION,
     GUARD_COMPACTED,
+    GUARD_SNOOZE,
     GUARD_TAKE, /* whoever can open the successor asks whether to */
     GUARD_EVENT_COUNT,
 };
@@ -63,12 +64,12 @@ struct guard_facts {
     uint64_t first_tokens;
     uint64_t window;
     enum guard_handoff handoff;
-    bool user_spoke;   /* since the request */
+    bool user_spoke;    /* since the request */
     bool message_waits; /* in the harness's queue */
-    bool jobs_at_risk; /* background jobs that a rollover would end, and that we could wait for */
-    bool can_succeed;  /* a successor can be opened with the restrictions now in force */
-    bool needs_user;   /* ... but only by the user's own /clear */
-    bool can_end_turn; /* a hook can end the turn at a step */
+    bool jobs_at_risk;  /* background jobs that a rollover would end, and that we could wait for */
+    bool can_succeed;   /* a successor can be opened with the restrictions now in force */
+    bool needs_user;    /* ... but only by the user's own /clear */
+    bool can_end_turn;  /* a hook can end the turn at a step */
     bool overflowed;
     bool out_of_budget; /* of time or tokens */
     bool must_stop;     /* a limit forbids a further session */
@@ -82,8 +83,9 @@ enum guard_action {
     GUARD_DO_RECEIPT,
     GUARD_DO_CANCEL,
     GUARD_DO_REFUSE_TOOL,
+    GUARD_DO_END_TURN,
     GUARD_DO_HOLD_COMPACTION,
-    GUARD_DO_SAY_NO_ROOM,
+    GUARD_DO_EXPLAIN, /* why native compaction is left in charge */
     GUARD_DO_OPEN,
     GUARD_DO_RECOVER, /* open a successor with no hand-off */
     GUARD_DO_STOP,
@@ -92,8 +94,8 @@ enum guard_action {
 
 /* The size at which a hand-off is due, or 0 if never. */
 uint64_t guard_trigger(const struct guard *guard, const struct guard_facts *facts);
-/* The step by which the guard re-arms, which is less in a small window. */
-uint64_t guard_rearm_step(const struct guard_facts *facts);
+/* Whether a request is out and has not ended. */
+bool guard_awaits_handoff(const struct guard *guard);
 enum guard_action guard_step(struct guard *guard, enum guard_event event,
                              const struct guard_facts *facts);
 /* Starts over for a fresh session. */

@@ -6,9 +6,12 @@
 /* The user's command line, understood. */
 struct invocation {
     struct strlist words; /* as given, without the program */
+    bool output_is_piped; /* stdout is not a terminal */
     bool passes_through;  /* not a session that we can guard: run it as it is */
     const char *warning;  /* why not, if the user would expect otherwise */
+    char *prompt;         /* the one among the words, if any */
     bool headless;
+    bool has_budget;     /* of turns or money, which a clear in process would renew */
     bool streams_output; /* headless stdout is one JSON event a line */
     bool streams_input;  /* stdin carries further messages, so the process cannot be replaced */
 };
@@ -24,8 +27,10 @@ struct launch {
 struct inheritance {
     const cJSON *settings; /* in force at the receipt, as the harness's hooks and transcript gave */
     const char *opening;   /* NULL if it must wait for the user */
+    bool in_background;    /* start it as a background session */
     uint64_t requests;     /* model requests that the chain has made in this run */
-    const cJSON *totals;   /* what `sift_output` has added up */
+    const char *transcript; /* of the session that ended in this run; NULL if none did */
+    cJSON *totals;          /* as in struct headless_output */
 };
 
 /* Headless stdout, which must keep the bare CLI's shape however many sessions there are. */
@@ -42,23 +47,28 @@ struct harness {
     const char *resume_command;   /* followed by a session id, it reopens that session */
     const char *session_variable; /* gives its tools the session id; may be NULL */
     const struct transcript_format *transcript;
+    bool has_background_sessions;
 
-    /* Fills in all but `words`. */
+    /* Fills in all but `words` and `output_is_piped`. */
     void (*understand)(struct invocation *invocation);
     /* The first session if `inheritance` is NULL, else a successor. Wires our hooks for this run
-     * alone; files for that go in the private folder `scratch`. */
+     * alone; files for that go in the private folder `scratch`, which outlives the run. With a NULL
+     * `scratch` the hooks are installed already. */
     int (*prepare)(const struct invocation *invocation, const struct inheritance *inheritance,
                    const char *scratch, struct launch *launch, struct error *err);
     /* Optional: why a new process could not be given these settings, or NULL if it can. */
     const char *(*cannot_restore)(const cJSON *settings);
-    /* Optional: whether the CLI would act on part of `text` if it came as a prompt. The opening then
-     * goes through hook context. */
+    /* Optional: whether the CLI would act on part of `text` if it came as a prompt. The opening
+     * then goes through hook context. */
     bool (*would_expand)(const char *text, const char *project);
+    /* Optional: whether a process that it started serves other sessions too, and must live on. */
+    bool (*is_shared_service)(const struct strlist *arguments);
     /* Optional: takes one line of stdout, line end included. Without it all is held. */
     void (*sift_output)(const struct invocation *invocation, struct bytes line,
                         struct headless_output *output);
-    /* Optional: rewrites `held` of the last session. `answer`, if not NULL, is the model's real last
-     * answer, to stand in place of its remark about the hand-off. Without it, `answer` replaces all. */
+    /* Optional: rewrites `held` of the last session. `answer`, if not NULL, is the model's real
+     * last answer, to stand in place of its remark about the hand-off. Without it, `answer`
+     * replaces all. */
     void (*finish_output)(const struct invocation *invocation, const char *answer,
                           struct headless_output *output);
 };
@@ -66,4 +76,5 @@ struct harness {
 extern const struct harness *const harnesses[]; /* ends with NULL */
 const struct harness *harness_find(const char *name);
 
+void invocation_release(struct invocation *invocation);
 void launch_release(struct launch *launch);

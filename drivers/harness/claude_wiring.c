@@ -1,0 +1,61 @@
+#include "drivers/harness/claude_wiring.h"
+
+#include "base/text.h"
+#include "templates/claude.h"
+
+enum { HOOK_TIMEOUT_SECONDS = 60 };
+
+static const struct {
+    const char *name;
+    const char *matcher;
+} events[] = {
+    {"SessionStart"},        {"UserPromptSubmit"}, {"PreToolUse", "Write|Edit|Read|Bash"},
+    {"PostToolUse", "Bash"}, {"PostToolBatch"},    {"Stop"},
+    {"Interrupt"},           {"PreCompact"},
+};
+
+static void add_hooks(cJSON *hooks, const char *hook_program, bool for_one_run) {
+    /* The guard in front keeps Claude Code quiet once reverify has been deleted. */
+    AUTO_BUF quoted = {0};
+    text_shell_quote(&quoted, hook_program);
+    for (size_t i = 0; i < COUNT_OF(events); i++) {
+        cJSON *group = json_add_object(json_add_array(hooks, events[i].name), NULL);
+        if (events[i].matcher)
+            json_add_text(group, "matcher", events[i].matcher);
+        cJSON *handler = json_add_object(json_add_array(group, "hooks"), NULL);
+        json_add_text(handler, "type", "command");
+        json_add_textf(handler, "command", "[ ! -x %s ] || exec %s claude%s", buf_text(&quoted),
+                       buf_text(&quoted), for_one_run ? " --one-run" : "");
+        json_add_u64(handler, "timeout", HOOK_TIMEOUT_SECONDS);
+    }
+}
+
+static void add_json_file(cJSON *files, const char *path, const cJSON *content) {
+    AUTO_BUF text = {0};
+    json_print_pretty(&text, content);
+    json_add_textf(files, path, "%s\n", buf_text(&text));
+}
+
+cJSON *claude_plugin_files(const char *hook_program, unsigned parts, bool for_one_run) {
+    cJSON *files = json_new_object();
+    AUTO_JSON *manifest = json_new_object();
+    json_add_text(manifest, "name", parts & CLAUDE_PLUGIN_MOD ? "reverify" : "reverify-hooks");
+    json_add_text(manifest, "version", REVERIFY_VERSION);
+    json_add_text(manifest, "description", "Opens a fresh session when the context fills up");
+    add_json_file(files, ".claude-plugin/plugin.json", manifest);
+
+    AUTO_JSON *wiring = json_new_object();
+    if (parts & CLAUDE_PLUGIN_MOD) {
+        json_add_text(json_add_array(wiring, "modules"), NULL, "./register.js");
+        AUTO_BUF program = {0};
+        json_print_string(&program, hook_program);
+        json_add_textf(files, "hooks/program.js", "export const hookProgram = %s\n",
+                       buf_text(&program));
+        json_add_text(files, "hooks/register.js", template_claude_register_js);
+    }
+    cJSON *hooks = json_add_object(wiring, "hooks");
+    if (parts & CLAUDE_PLUGIN_HOOKS)
+        add_hooks(hooks, hook_program, for_one_run);
+    add_json_file(files, "hooks/hooks.json", wiring);
+    return files;
+}

@@ -1,0 +1,20 @@
+/* Each harness's hook protocol: its input as a session event, and our answer as its output.
+ * reverify-hook links these, so they must not pull in SQLite, libuv or the verifier. */
+#pragma once
+#include "drivers/harness/transcript.h"
+#include "rollover/session.h"
+
+struct hook_protocol {
+    const char *harness;
+    const struct transcript_format *transcript;
+    /* False for input that is none of the guard's business, such as a subagent's. */
+    bool (*read)(const cJSON *input, struct session_event *event);
+    /* Fills the object `output`; an empty one is not printed. */
+    void (*write)(const cJSON *input, const struct session_event *event,
+                  const struct session_answer *answer, cJSON *output);
+};
+
+const struct hook_protocol *hook_protocol_find(const char *harness);
+/* Calls `read`, and refuses an event that names no usable session. */
+bool hook_protocol_read(const struct hook_protocol *protocol, const cJSON *input, bool one_run,
+                        struct session_event *event);

@@ -1,0 +1,237 @@
+#include "rollover/guard.h"
+
+#include "base/attr.h"
+
+enum {
+    LEAST_GROWTH = 20000, /* over a session's first size, before a hand-off is worth it */
+    LEAST_STEP = 1000,
+    STEPS_TO_WRITE = 12,     /* that a model gets after each time that it is told */
+    STEPS_AFTER_WRITING = 3, /* before its turn is ended for it */
+    REFUSALS = 6,            /* of tools, where that is the only way to end a turn */
+};
+
+enum { CAP_PERCENT = 75, LAST_CHANCE_PERCENT = 85 };
+
+static uint64_t share_of_window(const struct guard_facts *facts, unsigned percent) {
+    return facts->window / 100 * percent + facts->window % 100 * percent / 100;
+}
+
+static uint64_t rearm_step(const struct guard_facts *facts) {
+    uint64_t step = facts->window ? MIN_OF(facts->step, facts->window / 10) : facts->step;
+    return MAX_OF(step, LEAST_STEP);
+}
+
+static bool lacks_room(const struct guard_facts *facts) {
+    return facts->window &&
+           facts->first_tokens + LEAST_GROWTH > share_of_window(facts, CAP_PERCENT);
+}
+
+static bool is_on(const struct guard *guard, const struct guard_facts *facts) {
+    return facts->threshold > 0 && !guard->off;
+}
+
+uint64_t guard_trigger(const struct guard *guard, const struct guard_facts *facts) {
+    if (!is_on(guard, facts) || lacks_room(facts))
+        return 0;
+    uint64_t trigger = facts->threshold;
+    if (facts->window)
+        trigger = MIN_OF(trigger, share_of_window(facts, CAP_PERCENT));
+    trigger = MAX_OF(trigger, facts->first_tokens + LEAST_GROWTH);
+    return MAX_OF(trigger, guard->rearmed_at);
+}
+
+/* The size past which we wait for nothing, and hold nothing back. */
+static uint64_t last_chance(const struct guard *guard, const struct guard_facts *facts) {
+    return facts->window ? share_of_window(facts, LAST_CHANCE_PERCENT)
+                         : guard_trigger(guard, facts) + rearm_step(facts);
+}
+
+bool guard_awaits_handoff(const struct guard *guard) {
+    return guard->phase == GUARD_ASKED || guard->phase == GUARD_CORRECTED;
+}
+
+static bool is_under_way(const struct guard *guard) {
+    return guard_awaits_handoff(guard) || guard->phase == GUARD_READY;
+}
+
+static enum guard_action enter(struct guard *guard, enum guard_phase phase,
+                               enum guard_action action) {
+    guard->phase = phase;
+    guard->steps = guard->steps_since_written = 0;
+    guard->requested = false;
+    return action;
+}
+
+static enum guard_action cancel(struct guard *guard, const struct guard_facts *facts) {
+    /* Lets the model attend to the user before it is asked again in mid-turn. */
+    guard->quiet_until = facts->tokens + MIN_OF(rearm_step(facts), LEAST_GROWTH);
+    return enter(guard, GUARD_WATCHING, GUARD_DO_CANCEL);
+}
+
+static enum guard_action release(struct guard *guard, const struct guard_facts *facts) {
+    guard->rearmed_at = MAX_OF(facts->tokens, guard_trigger(guard, facts)) + rearm_step(facts);
+    guard->failed = true;
+    return enter(guard, GUARD_WATCHING, GUARD_DO_RELEASE);
+}
+
+static enum guard_action explain(struct guard *guard) {
+    bool first_time = !guard->explained;
+    guard->explained = true;
+    guard->requested = false;
+    return first_time ? GUARD_DO_EXPLAIN : GUARD_DO_NOTHING;
+}
+
+static enum guard_action watch(struct guard *guard, bool mid_turn,
+                               const struct guard_facts *facts) {
+    uint64_t trigger = guard_trigger(guard, facts);
+    bool forced = guard->requested || (mid_turn && facts->out_of_budget && !guard->failed);
+    if (!forced && is_on(guard, facts) && lacks_room(facts))
+        return explain(guard);
+    bool due = trigger && facts->tokens >= MAX_OF(trigger, mid_turn ? guard->quiet_until : 0);
+    if (!forced && (!due || (facts->jobs_at_risk && facts->tokens < last_chance(guard, facts))))
+        return GUARD_DO_NOTHING;
+    if (!facts->can_succeed)
+        return explain(guard);
+    return facts->message_waits ? GUARD_DO_NOTHING : enter(guard, GUARD_ASKED, GUARD_DO_ASK);
+}
+
+static enum guard_action judge_handoff(struct guard *guard, const struct guard_facts *facts) {
+    if (facts->handoff != HANDOFF_SOUND && guard->phase == GUARD_ASKED)
+        return enter(guard, GUARD_CORRECTED, GUARD_DO_CORRECT);
+    if (facts->handoff == HANDOFF_UNSOUND)
+        return release(guard, facts);
+    guard->failed = false;
+    return enter(guard, GUARD_READY, GUARD_DO_RECEIPT);
+}
+
+static enum guard_action await_handoff(struct guard *guard, const struct guard_facts *facts) {
+    if (facts->handoff == HANDOFF_UNSOUND)
+        return ++guard->steps < STEPS_TO_WRITE ? GUARD_DO_NOTHING : judge_handoff(guard, facts);
+    if (facts->handoff == HANDOFF_REFUTED && guard->phase == GUARD_ASKED)
+        return judge_handoff(guard, facts);
+    if (facts->needs_user) {
+        /* Nobody may be there to clear, so the work goes on and the hand-off is kept current. */
+        guard->quiet_until = facts->tokens + rearm_step(facts);
+        return enter(guard, GUARD_WATCHING, GUARD_DO_RECEIPT);
+    }
+    if (++guard->steps_since_written <= STEPS_AFTER_WRITING)
+        return GUARD_DO_NOTHING;
+    if (facts->can_end_turn)
+        return judge_handoff(guard, facts);
+    return guard->steps_since_written > STEPS_AFTER_WRITING + REFUSALS ? release(guard, facts)
+                                                                       : GUARD_DO_NOTHING;
+}
+
+/* The turn goes on after the receipt, as when another hook blocks its end. */
+static enum guard_action outlast_receipt(struct guard *guard, const struct guard_facts *facts) {
+    if (facts->needs_user)
+        return cancel(guard, facts);
+    if (++guard->steps > REFUSALS)
+        return release(guard, facts);
+    return facts->can_end_turn ? GUARD_DO_END_TURN : GUARD_DO_NOTHING;
+}
+
+static enum guard_action on_progress(struct guard *guard, bool mid_turn,
+                                     const struct guard_facts *facts) {
+    if (is_under_way(guard) &&
+        (facts->user_spoke || !facts->can_succeed || (!mid_turn && facts->message_waits)))
+        return cancel(guard, facts);
+    switch (guard->phase) {
+    case GUARD_WATCHING:
+        return watch(guard, mid_turn, facts);
+    case GUARD_ASKED:
+    case GUARD_CORRECTED:
+        return mid_turn ? await_handoff(guard, facts) : judge_handoff(guard, facts);
+    case GUARD_READY:
+        return mid_turn ? outlast_receipt(guard, facts) : GUARD_DO_NOTHING;
+    case GUARD_OPENING: /* the old session is still at work, so it was not replaced */
+        return mid_turn ? GUARD_DO_NOTHING : release(guard, facts);
+    default:
+        return GUARD_DO_NOTHING;
+    }
+}
+
+static enum guard_action on_tool(struct guard *guard, const struct guard_facts *facts) {
+    bool should_have_stopped =
+        guard->phase == GUARD_READY ||
+        (guard_awaits_handoff(guard) && guard->steps_since_written >= STEPS_AFTER_WRITING);
+    if (!should_have_stopped || facts->can_end_turn || facts->needs_user)
+        return GUARD_DO_NOTHING;
+    if (facts->user_spoke)
+        return cancel(guard, facts);
+    return ++guard->steps > REFUSALS ? release(guard, facts) : GUARD_DO_REFUSE_TOOL;
+}
+
+static bool can_replace(const struct guard_facts *facts) {
+    return facts->can_succeed && !facts->needs_user;
+}
+
+static bool holds_compaction(const struct guard *guard, const struct guard_facts *facts) {
+    uint64_t trigger = guard_trigger(guard, facts), limit = last_chance(guard, facts);
+    if (!can_replace(facts) || guard->failed || facts->overflowed || facts->tokens == 0 ||
+        facts->tokens >= limit)
+        return false;
+    return is_under_way(guard) || (guard->phase == GUARD_WATCHING && trigger && trigger < limit);
+}
+
+static enum guard_action on_take(struct guard *guard, const struct guard_facts *facts) {
+    bool ready = guard->phase == GUARD_READY;
+    if (ready && (facts->user_spoke || facts->message_waits || !facts->can_succeed))
+        return cancel(guard, facts);
+    bool stranded = facts->overflowed && is_on(guard, facts) && can_replace(facts) &&
+                    !facts->message_waits && guard->phase < GUARD_READY;
+    if (!ready && !stranded)
+        return GUARD_DO_NOTHING;
+    if (facts->must_stop)
+        return enter(guard, GUARD_STOPPED, GUARD_DO_STOP);
+    return enter(guard, GUARD_OPENING, ready ? GUARD_DO_OPEN : GUARD_DO_RECOVER);
+}
+
+static enum guard_action call_off(struct guard *guard, const struct guard_facts *facts) {
+    return is_under_way(guard) ? cancel(guard, facts) : GUARD_DO_NOTHING;
+}
+
+enum guard_action guard_step(struct guard *guard, enum guard_event event,
+                             const struct guard_facts *facts) {
+    switch (event) {
+    case GUARD_STEP:
+    case GUARD_TURN_END:
+        return on_progress(guard, event == GUARD_STEP, facts);
+    case GUARD_BEFORE_TOOL:
+        return on_tool(guard, facts);
+    case GUARD_USER_MESSAGE:
+        if (guard->phase == GUARD_STOPPED)
+            guard_reset(guard);
+        return call_off(guard, facts);
+    case GUARD_INTERRUPT:
+        return call_off(guard, facts);
+    case GUARD_BEFORE_COMPACTION:
+        return holds_compaction(guard, facts) ? GUARD_DO_HOLD_COMPACTION : GUARD_DO_NOTHING;
+    case GUARD_COMPACTED: {
+        enum guard_action action = call_off(guard, facts);
+        if (guard->phase == GUARD_WATCHING)
+            guard_reset(guard);
+        return action;
+    }
+    case GUARD_SNOOZE:
+        guard->rearmed_at = MAX_OF(facts->tokens, guard_trigger(guard, facts)) + rearm_step(facts);
+        guard->requested = false;
+        return call_off(guard, facts);
+    case GUARD_TAKE:
+        return on_take(guard, facts);
+    default:
+        return GUARD_DO_NOTHING;
+    }
+}
+
+void guard_reset(struct guard *guard) {
+    *guard = (struct guard){.off = guard->off};
+}
+
+const char *guard_phase_name(enum guard_phase phase) {
+    static const char *const names[GUARD_PHASE_COUNT] = {
+        [GUARD_WATCHING] = "watching", [GUARD_ASKED] = "asked",     [GUARD_CORRECTED] = "corrected",
+        [GUARD_READY] = "ready",       [GUARD_OPENING] = "opening", [GUARD_STOPPED] = "stopped",
+    };
+    return names[phase];
+}

@@ -1,0 +1,16 @@
+/* When to roll over: the defaults, then settings.json in the state folder, then the environment. */
+#pragma once
+#include "base/error.h"
+
+#include <stdint.h>
+
+struct rollover_settings {
+    uint64_t threshold; /* REVERIFY_ROLLOVER_TOKENS; 0 is off */
+    uint64_t step;      /* REVERIFY_ROLLOVER_STEP */
+    uint64_t window;    /* REVERIFY_ROLLOVER_WINDOW; 0 takes the harness's word */
+};
+
+/* Fills `settings` even when it fails, passing over the value that the error names. */
+int settings_load(struct rollover_settings *settings, struct error *err);
+/* Stores "threshold" or "step" for every later session. */
+int settings_store(const char *name, uint64_t value, struct error *err);

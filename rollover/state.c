@@ -1,0 +1,29 @@
+#include "rollover/state.h"
+
+#include "base/file.h"
+#include "base/json_file.h"
+#include "base/path.h"
+
+enum { STATE_VERSION = 1 };
+
+char *state_path(const char *relative) {
+    const char *chosen = getenv("REVERIFY_ROLLOVER_STATE_DIR");
+    AUTO_FREE char *root = chosen && *chosen ? xstrdup(chosen) : path_in_home(".reverify/rollover");
+    /* With no home, every write fails with this path in its message. */
+    return path_join(root ? root : "/dev/null/no-home", relative);
+}
+
+cJSON *state_read(const char *relative) {
+    AUTO_FREE char *path = state_path(relative);
+    return json_file_read(path, STATE_VERSION, MIB, NULL);
+}
+
+int state_write(const char *relative, cJSON *document, struct error *err) {
+    AUTO_FREE char *path = state_path(relative);
+    AUTO_JSON *present = json_file_read(path, UINT64_MAX, MIB, NULL);
+    if (json_u64_or(present, "version", 0) > STATE_VERSION)
+        return error_set(err, ERROR_INPUT, "'%s' was written by a newer reverify; upgrade", path);
+    AUTO_FREE char *folder = path_parent(path);
+    json_set(document, "version", json_new_u64(STATE_VERSION));
+    return dir_create(folder, 0700, err) < 0 ? -1 : json_file_write(path, document, err);
+}

@@ -1,0 +1,11 @@
+/* The private state folder: REVERIFY_ROLLOVER_STATE_DIR, or ~/.reverify/rollover. */
+#pragma once
+#include "base/json.h"
+
+/* `relative` in it. Creates nothing. The caller frees the path. */
+char *state_path(const char *relative);
+/* A small file of ours there; NULL if it is missing, damaged or too new. */
+cJSON *state_read(const char *relative);
+/* Sets the version in `document` and stores it, creating folders as needed. Never replaces a file
+ * of a newer version. */
+int state_write(const char *relative, cJSON *document, struct error *err);
