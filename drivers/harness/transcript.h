@@ -3,18 +3,20 @@
 #include "base/json.h"
 
 enum transcript_kind {
-    TRANSCRIPT_USER,        /* `text` from the user, or a prompt of ours that looks like one */
-    TRANSCRIPT_QUEUED,      /* `text` waits in the harness's queue */
-    TRANSCRIPT_UNQUEUED,    /* one message left the queue */
-    TRANSCRIPT_ANSWER,      /* `text` from the model */
-    TRANSCRIPT_USAGE,       /* the request `id` had `tokens` of context; 0 for `window` alone */
-    TRANSCRIPT_COMMAND,     /* the shell command `text` ended with `output` and `status` */
+    TRANSCRIPT_USER,     /* `text` from the user, or a prompt of ours that looks like one */
+    TRANSCRIPT_PROMPT,   /* `text` came as a prompt, but from a program */
+    TRANSCRIPT_ATTACHED, /* `data` holds further attachments of the user's latest words */
+    TRANSCRIPT_QUEUED,   /* `text` waits in the harness's queue */
+    TRANSCRIPT_UNQUEUED, /* one message left the queue */
+    TRANSCRIPT_ANSWER,   /* `text` from the model */
+    TRANSCRIPT_USAGE,    /* `tokens` of context (0 for `window` alone); with `id`, of a request */
+    TRANSCRIPT_COMMAND,  /* the shell command `text` ended with `output` and `status` */
     TRANSCRIPT_TOOL_OUTPUT, /* another tool, `label`, gave `output` */
     TRANSCRIPT_FILE_READ,   /* `text` is the path */
     TRANSCRIPT_FILE_EDITED, /* `text` is the path */
     TRANSCRIPT_JOB_STARTED, /* the background job `id` runs `text` */
     TRANSCRIPT_JOB_ENDED,   /* `id` */
-    TRANSCRIPT_PLAN,        /* the user approved the plan in the file `text` */
+    TRANSCRIPT_PLAN,        /* the user approved the plan `output`, or that in the file `text` */
     TRANSCRIPT_TODOS,       /* `text` is the harness's whole to-do list, an item a line */
     TRANSCRIPT_SETTINGS,    /* `data` holds settings now in force, for a successor */
     TRANSCRIPT_TURN_STARTED,
@@ -23,6 +25,12 @@ enum transcript_kind {
     TRANSCRIPT_COMPACTED,
     TRANSCRIPT_OVERFLOW, /* the turn failed because the window is full */
 };
+
+/* The labels of the user's words. A message with none, or a slash command, is a request. */
+#define TRANSCRIPT_BY_COMMAND "slash command"
+#define TRANSCRIPT_BY_ANSWER "answer"
+#define TRANSCRIPT_BY_APPROVAL "approval" /* `text` may be empty, as for a refusal */
+#define TRANSCRIPT_BY_REFUSAL "refusal"
 
 /* All is borrowed for the length of the call. What a kind does not name is NULL or 0. */
 struct transcript_item {
@@ -35,11 +43,14 @@ struct transcript_item {
     const char *question; /* for the user's words: the dialog that they answer */
     const char *output;
     const char *cwd;
+    bool background; /* the command ran while other work went on */
     bool has_status;
     int status;
     uint64_t tokens;
     uint64_t window;
-    const cJSON *data; /* for the user's words: an array of attachments */
+    /* For the user's words, an array of attachments: each has `path`, `text`, or `base64` with
+     * `media_type`. */
+    const cJSON *data;
 };
 
 struct transcript_reader {

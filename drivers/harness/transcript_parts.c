@@ -1,0 +1,58 @@
+#include "drivers/harness/transcript_parts.h"
+
+#include "base/text.h"
+
+enum { TABLE_MAX_ENTRIES = 256 };
+
+void transcript_remember(struct transcript_reader *reader, const char *table, const char *key,
+                         cJSON *value) {
+    AUTO_JSON *owned = value;
+    if (!reader->memory || !key)
+        return;
+    cJSON *entries = json_get(reader->memory, table);
+    if (!cJSON_IsObject(entries))
+        entries = json_set(reader->memory, table, json_new_object());
+    json_set(entries, key, json_take(&owned));
+    if (cJSON_GetArraySize(entries) > TABLE_MAX_ENTRIES)
+        cJSON_DeleteItemFromArray(entries, 0);
+}
+
+cJSON *transcript_take_back(struct transcript_reader *reader, const char *table, const char *key) {
+    cJSON *entries = json_get(reader->memory, table);
+    cJSON *entry = key ? json_get(entries, key) : NULL;
+    return entry ? cJSON_DetachItemViaPointer(entries, entry) : NULL;
+}
+
+void transcript_add_content(struct buf *out, const cJSON *content) {
+    if (json_as_text(content))
+        buf_add(out, json_as_text(content));
+    const cJSON *block;
+    cJSON_ArrayForEach (block, content) {
+        const char *text = json_text(block, "text");
+        if (text)
+            buf_printf(out, "%s%s", out->len ? "\n" : "", text);
+    }
+}
+
+char *transcript_between(const char *text, const char *open, const char *close) {
+    const char *start = text ? strstr(text, open) : NULL;
+    if (!start)
+        return NULL;
+    start += strlen(open);
+    const char *end = strstr(start, close);
+    return end ? xstrndup(start, (size_t)(end - start)) : NULL;
+}
+
+void transcript_emit_todos(struct transcript_reader *reader, const cJSON *entries,
+                           const char *title_key) {
+    AUTO_BUF list = {0};
+    const cJSON *entry;
+    cJSON_ArrayForEach (entry, entries) {
+        AUTO_FREE char *line = xasprintf("[%s] %s", json_text_or(entry, "status", "pending"),
+                                         json_text_or(entry, title_key, ""));
+        text_escape_line(&list, bytes_of(line));
+        buf_add_char(&list, '\n');
+    }
+    transcript_emit(reader,
+                    (struct transcript_item){.kind = TRANSCRIPT_TODOS, .text = buf_text(&list)});
+}

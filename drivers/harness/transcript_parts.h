@@ -1,0 +1,18 @@
+/* What the readers of several formats share. */
+#pragma once
+#include "drivers/harness/transcript.h"
+
+/* Keeps `value`, and owns it, in a named table of the reader's memory. A full table drops its
+ * oldest entry. With no `key` or no memory, nothing is kept. */
+void transcript_remember(struct transcript_reader *reader, const char *table, const char *key,
+                         cJSON *value);
+/* Takes an entry out of its table. The caller releases it. NULL if there is none. */
+cJSON *transcript_take_back(struct transcript_reader *reader, const char *table, const char *key);
+
+/* Appends a message's content, which is a string or blocks with "text", a line end between them. */
+void transcript_add_content(struct buf *out, const cJSON *content);
+/* What stands between the first `open` and the next `close`, or NULL. The caller frees it. */
+char *transcript_between(const char *text, const char *open, const char *close);
+/* Emits a to-do list from entries that have "status" and `title_key`. */
+void transcript_emit_todos(struct transcript_reader *reader, const cJSON *entries,
+                           const char *title_key);

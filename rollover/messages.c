@@ -1,0 +1,334 @@
+/* messages.jsonl has records of these kinds:
+ *
+ *   user      offset, text, and optionally id, label, question, attachments
+ *   attached  offset, attachments: more for the user record before it
+ *   prompt    offset: a prompt that was not the user's
+ *   pin       text
+ *   unpin     text
+ */
+#include "rollover/messages.h"
+
+#include "base/json_file.h"
+#include "base/text.h"
+#include "rollover/attachments.h"
+#include "rollover/conversation.h"
+#include "rollover/journal.h"
+#include "rollover/mask.h"
+#include "rollover/quote.h"
+#include "rollover/sent.h"
+
+#define JOURNAL "messages.jsonl"
+#define TODOS_FILE "todos.json"
+
+enum { TODOS_VERSION = 1, SHORT_REPLY_BYTES = 160, BARE_REPLY_BYTES = 24, QUESTION_BYTES = 600 };
+
+static bool in_session(const cJSON *record, const struct chain *chain) {
+    return json_u64_or(record, "session", 0) == chain->session_number;
+}
+
+static bool has_same(const cJSON *a, const cJSON *b, const char *key) {
+    return text_equal(json_text_or(a, key, ""), json_text_or(b, key, ""));
+}
+
+/* Adds `record` unless a crash has made its item come a second time. */
+static int add_once(const struct chain *chain, const cJSON *records, const cJSON *record,
+                    struct error *err) {
+    const cJSON *old;
+    cJSON_ArrayForEach (old, records) {
+        if (in_session(old, chain) && has_same(old, record, "kind") &&
+            json_u64_or(old, "offset", 0) == json_u64_or(record, "offset", 0) &&
+            has_same(old, record, "id") && has_same(old, record, "text") &&
+            (!json_text(record, "label") || has_same(old, record, "question")))
+            return 0;
+    }
+    return journal_append(chain, JOURNAL, record, true, err);
+}
+
+static cJSON *record_of(const struct chain *chain, const char *kind,
+                        const struct transcript_item *item) {
+    cJSON *record = journal_record(chain, kind);
+    json_add_u64(record, "offset", item->offset);
+    if (item->at)
+        json_set(record, "at", json_new_text(item->at));
+    if (item->id)
+        json_add_text(record, "id", item->id);
+    return record;
+}
+
+static bool opens_session(const struct chain *chain, const cJSON *records, uint64_t offset) {
+    const cJSON *record;
+    cJSON_ArrayForEach (record, records) {
+        if (in_session(record, chain) && json_u64_or(record, "offset", UINT64_MAX) < offset)
+            return false;
+    }
+    return true;
+}
+
+/* A short reply means nothing without the end of what the model had just said. */
+static char *question_before(const struct chain *chain, const cJSON *records, const char *reply) {
+    const char *said = chain->last_answer ? chain->last_answer : chain->real_answer;
+    if (!said || strlen(reply) > SHORT_REPLY_BYTES)
+        return NULL;
+    AUTO_FREE char *masked = mask_credentials(said);
+    struct bytes whole = bytes_trim(bytes_of(masked));
+    struct bytes end = quote_tail(whole, QUESTION_BYTES);
+    bool asks = bytes_contain(end, "?") || bytes_contain(end, "？");
+    if (!asks && strlen(reply) > BARE_REPLY_BYTES)
+        return NULL;
+    AUTO_FREE char *question =
+        xasprintf("%s%.*s", end.len < whole.len ? "..." : "", (int)end.len, end.data);
+    const cJSON *latest = records->child ? records->child->prev : NULL;
+    return json_text_is(latest, "question", question) ? NULL : memory_take(&question);
+}
+
+static int note_words(const struct chain *chain, const cJSON *records,
+                      const struct transcript_item *item, struct error *err) {
+    AUTO_JSON *record = record_of(chain, "user", item);
+    mask_add_text(record, "text", item->text);
+    mask_add_text(record, "label", item->label);
+    AUTO_FREE char *asked = item->label ? NULL : question_before(chain, records, item->text);
+    mask_add_text(record, "question", item->question ? item->question : asked);
+    if (cJSON_GetArraySize(item->data) > 0 &&
+        attachments_save(chain, item->data, json_add_array(record, "attachments"), err) < 0)
+        return -1;
+    if (add_once(chain, records, record, err) < 0)
+        return -1;
+    conversation_note(chain, item, NULL);
+    return 1;
+}
+
+static int note_prompt(const struct chain *chain, const cJSON *records,
+                       const struct transcript_item *item, struct error *err) {
+    if (!opens_session(chain, records, item->offset))
+        return 0; /* only the first matters */
+    AUTO_JSON *record = record_of(chain, "prompt", item);
+    return add_once(chain, records, record, err);
+}
+
+static int note_user(const struct chain *chain, const cJSON *records,
+                     const struct transcript_item *item, struct error *err) {
+    struct transcript_item words = *item;
+    words.text = item->text ? item->text : "";
+    if (item->label)
+        return note_words(chain, records, &words, err);
+    size_t ours = 0;
+    if (sent_is_tagged(words.text)) {
+        if (sent_match(chain, words.text, &ours, err) < 0)
+            return -1;
+        if (ours == 0 && opens_session(chain, records, item->offset))
+            ours = strlen(words.text);
+    }
+    words.text += ours;
+    if (!*words.text && cJSON_GetArraySize(item->data) == 0)
+        return note_prompt(chain, records, item, err);
+    return note_words(chain, records, &words, err);
+}
+
+static int note_attached(const struct chain *chain, const cJSON *records,
+                         const struct transcript_item *item, struct error *err) {
+    AUTO_JSON *record = record_of(chain, "attached", item);
+    if (attachments_save(chain, item->data, json_add_array(record, "attachments"), err) < 0)
+        return -1;
+    return add_once(chain, records, record, err);
+}
+
+/* The harness's own file comes first. The model can edit that, so the approved text is kept too. */
+static int note_plan(const struct chain *chain, const cJSON *records,
+                     const struct transcript_item *item, struct error *err) {
+    AUTO_JSON *record = record_of(chain, "user", item);
+    json_add_text(record, "text", "");
+    json_add_text(record, "label", MESSAGE_BY_PLAN);
+    cJSON *paths = json_add_array(record, "attachments");
+    mask_add_text(paths, NULL, item->text);
+    if (item->output && attachments_save_text(chain, item->output, paths, err) < 0)
+        return -1;
+    return add_once(chain, records, record, err) < 0 ? -1 : 1;
+}
+
+static int note_todos(const struct chain *chain, const char *list, struct error *err) {
+    AUTO_FREE char *path = chain_path(chain, TODOS_FILE);
+    AUTO_JSON *document = json_new_object();
+    json_add_u64(document, "version", TODOS_VERSION);
+    mask_add_text(document, "text", list);
+    return json_file_write(path, document, err);
+}
+
+char *messages_todos(const struct chain *chain) {
+    AUTO_FREE char *path = chain_path(chain, TODOS_FILE);
+    AUTO_JSON *document = json_file_read(path, TODOS_VERSION, 16 * MIB, NULL);
+    const char *list = json_text_or(document, "text", "");
+    return *list ? xstrdup(list) : NULL;
+}
+
+typedef int note_function(const struct chain *chain, const cJSON *records,
+                          const struct transcript_item *item, struct error *err);
+
+static note_function *noter_of(enum transcript_kind kind) {
+    switch (kind) {
+    case TRANSCRIPT_USER:
+        return note_user;
+    case TRANSCRIPT_PROMPT:
+        return note_prompt;
+    case TRANSCRIPT_ATTACHED:
+        return note_attached;
+    case TRANSCRIPT_PLAN:
+        return note_plan;
+    default:
+        return NULL;
+    }
+}
+
+int messages_note(const struct chain *chain, const struct transcript_item *item,
+                  struct error *err) {
+    note_function *note = noter_of(item->kind);
+    if (note) {
+        AUTO_JSON *records = journal_read(chain, JOURNAL, err);
+        return records ? note(chain, records, item, err) : -1;
+    }
+    /* The rest is a convenience, and a failure to keep it must not hold up a rollover. */
+    if (item->kind == TRANSCRIPT_TODOS)
+        note_todos(chain, item->text, NULL);
+    else
+        conversation_note(chain, item, NULL);
+    return 0;
+}
+
+int messages_note_sent(const struct chain *chain, const char *text, struct error *err) {
+    return sent_record(chain, text, err);
+}
+
+static bool is_pin_record(const cJSON *record) {
+    return json_text_is(record, "kind", "pin") || json_text_is(record, "kind", "unpin");
+}
+
+int messages_inherit(const struct chain *to, const struct chain *from, uint64_t before_session,
+                     struct error *err) {
+    AUTO_JSON *records = journal_read(from, JOURNAL, err);
+    AUTO_JSON *sent = records ? journal_read(from, SENT_JOURNAL, err) : NULL;
+    if (!sent)
+        return -1;
+    cJSON *record;
+    cJSON_ArrayForEach (record, sent) {
+        if (journal_append(to, SENT_JOURNAL, record, !record->next, err) < 0)
+            return -1;
+    }
+    cJSON_ArrayForEach (record, records) {
+        if (!is_pin_record(record) && json_u64_or(record, "session", 0) >= before_session)
+            continue;
+        json_set(record, "session", json_new_u64(0));
+        if (journal_append(to, JOURNAL, record, true, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+bool message_is_request(const struct message *message) {
+    return !message->label || text_equal(message->label, TRANSCRIPT_BY_COMMAND);
+}
+
+static void remove_pin(struct strlist *pins, const char *rule) {
+    struct strlist kept = {0};
+    for (size_t i = 0; i < pins->count; i++)
+        if (!text_equal(pins->items[i], rule))
+            strlist_add(&kept, pins->items[i]);
+    strlist_release(pins);
+    *pins = kept;
+}
+
+static void add_message(struct messages *messages, cJSON *record) {
+    struct message message = {.number = messages->count + 1,
+                              .session = json_u64_or(record, "session", 0),
+                              .at = json_text_or(record, "at", ""),
+                              .text = json_text_or(record, "text", ""),
+                              .label = json_text(record, "label"),
+                              .question = json_text(record, "question"),
+                              .attachments = json_get(record, "attachments")};
+    ARRAY_PUSH(*messages, message);
+    if (message_is_request(&message))
+        messages->current = message.number;
+}
+
+int messages_read(const struct chain *chain, struct messages *messages, struct error *err) {
+    messages->records = journal_read(chain, JOURNAL, err);
+    if (!messages->records)
+        return -1;
+    cJSON *record;
+    cJSON_ArrayForEach (record, messages->records) {
+        const char *text = json_text_or(record, "text", "");
+        if (json_text_is(record, "kind", "user"))
+            add_message(messages, record);
+        else if (json_text_is(record, "kind", "attached") && messages->count > 0 &&
+                 !messages->items[messages->count - 1].attachments)
+            messages->items[messages->count - 1].attachments = json_get(record, "attachments");
+        else if (json_text_is(record, "kind", "pin") && !strlist_has(&messages->pins, text))
+            strlist_add(&messages->pins, text);
+        else if (json_text_is(record, "kind", "unpin"))
+            remove_pin(&messages->pins, text);
+    }
+    return 0;
+}
+
+void messages_release(struct messages *messages) {
+    free(messages->items);
+    strlist_release(&messages->pins);
+    json_release(&messages->records);
+    *messages = (struct messages){0};
+}
+
+int messages_ends(const struct chain *chain, char **first, char **latest, struct error *err) {
+    *first = *latest = NULL;
+    AUTO_MESSAGES messages = {0};
+    if (messages_read(chain, &messages, err) < 0)
+        return -1;
+    for (size_t i = 0; i < messages.count; i++) {
+        const struct message *message = &messages.items[i];
+        if (!*first && message_is_request(message))
+            *first = xstrdup(message->text);
+        if (message->number == messages.current)
+            string_replace(latest, message->text);
+    }
+    return 0;
+}
+
+int messages_texts(const struct chain *chain, struct strlist *texts, struct error *err) {
+    AUTO_MESSAGES messages = {0};
+    if (messages_read(chain, &messages, err) < 0)
+        return -1;
+    strlist_extend(texts, &messages.pins);
+    for (size_t i = 0; i < messages.count; i++) {
+        const struct message *message = &messages.items[i];
+        strlist_add(texts, message->text);
+        if (message->question && text_equal(message->label, TRANSCRIPT_BY_ANSWER))
+            strlist_add(texts, message->question);
+    }
+    return 0;
+}
+
+static int add_pin_record(const struct chain *chain, const char *kind, const char *rule,
+                          struct error *err) {
+    AUTO_JSON *record = journal_record(chain, kind);
+    json_add_text(record, "text", rule);
+    return journal_append(chain, JOURNAL, record, true, err);
+}
+
+int messages_pin(const struct chain *chain, const char *rule, struct error *err) {
+    AUTO_MESSAGES messages = {0};
+    if (messages_read(chain, &messages, err) < 0)
+        return -1;
+    AUTO_FREE char *masked = mask_credentials(rule);
+    if (strlist_has(&messages.pins, masked))
+        return 0;
+    size_t total = strlen(masked);
+    for (size_t i = 0; i < messages.pins.count; i++)
+        total += strlen(messages.pins.items[i]);
+    if (total > PINS_MAX_BYTES || messages.pins.count >= PINS_MAX_COUNT)
+        return error_set(err, ERROR_INPUT,
+                         "a chain holds at most %d pins of %d bytes in all, so that every opening "
+                         "has room for them; shorten this one or use --remove",
+                         PINS_MAX_COUNT, PINS_MAX_BYTES);
+    return add_pin_record(chain, "pin", masked, err);
+}
+
+int messages_unpin(const struct chain *chain, const char *rule, struct error *err) {
+    return add_pin_record(chain, "unpin", rule, err);
+}

@@ -1,0 +1,56 @@
+/* The user's words in a chain. All that is stored is masked (mask.h). The calls that write need the
+ * chain's lock; the others work inside a sandbox. */
+#pragma once
+#include "drivers/harness/transcript.h"
+#include "rollover/chain.h"
+
+#define MESSAGE_BY_PLAN "plan" /* a label beside those of transcript.h: a plan was approved */
+
+/* Takes every item of the latest session's transcript, in order. An item may come again after a
+ * crash. Returns 1 if it was the user's own words, 0 if not, and -1 on failure. */
+int messages_note(const struct chain *chain, const struct transcript_item *item, struct error *err);
+/* Records a prompt of ours, so that it is never taken for the user's, even with other white space.
+ * If more follows it in one message, that part is the user's. */
+int messages_note_sent(const struct chain *chain, const char *text, struct error *err);
+/* Gives the new chain `to` the pins of `from`, and its words before `before_session`. */
+int messages_inherit(const struct chain *to, const struct chain *from, uint64_t before_session,
+                     struct error *err);
+
+struct message {
+    size_t number;    /* from 1, and never changes */
+    uint64_t session; /* 0 if inherited */
+    const char *at;
+    const char *text;
+    const char *label;        /* NULL for a typed message */
+    const char *question;     /* the model's words that it answers; may be NULL */
+    const cJSON *attachments; /* an array of paths; may be NULL */
+};
+
+struct messages {
+    struct message *items;
+    size_t count;
+    size_t capacity;
+    size_t current;      /* the number of the latest request; 0 if there is none */
+    struct strlist pins; /* oldest first */
+    cJSON *records;      /* what `items` point into */
+};
+
+/* Start from {0}. */
+int messages_read(const struct chain *chain, struct messages *messages, struct error *err);
+void messages_release(struct messages *messages);
+#define AUTO_MESSAGES AUTO(messages_release) struct messages
+
+/* Whether it asks for something, unlike the answer to a dialog. */
+bool message_is_request(const struct message *message);
+/* The first and the latest request, or NULL. The caller frees them. */
+int messages_ends(const struct chain *chain, char **first, char **latest, struct error *err);
+/* Appends all that the user has said: pins, messages, and the dialogs that they answered. */
+int messages_texts(const struct chain *chain, struct strlist *texts, struct error *err);
+
+/* So that they fit into the smallest channel. */
+enum { PINS_MAX_BYTES = 3000, PINS_MAX_COUNT = 20 };
+int messages_pin(const struct chain *chain, const char *rule, struct error *err);
+int messages_unpin(const struct chain *chain, const char *rule, struct error *err);
+
+/* The harness's latest to-do list, an item a line, or NULL. The caller frees it. */
+char *messages_todos(const struct chain *chain);

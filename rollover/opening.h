@@ -1,0 +1,32 @@
+/* The first message of a fresh session. Building it writes nothing, so it works on a chain that was
+ * opened for reading inside a sandbox. A failing ledger or git costs only its own section. */
+#pragma once
+#include "rollover/chain.h"
+
+#define OPENING_MAX_BYTES (48 * KIB)
+
+enum opening_purpose {
+    OPENING_FRESH,
+    OPENING_AFTER_COMPACTION, /* the verified sections only */
+};
+
+/* Appends at most OPENING_MAX_BYTES, `channel_bytes` (0 for no limit) and 15% of the window. */
+int opening_build(const struct chain *chain, enum opening_purpose purpose, size_t channel_bytes,
+                  struct buf *out, struct error *err);
+
+enum opening_section {
+    SECTION_USER = 1,
+    SECTION_ESTABLISHED = 2,
+    SECTION_KNOWN_FALSE = 4,
+    SECTION_STALE = 8,
+    SECTION_WORKSPACE = 16,
+    SECTION_HANDOFF = 32,
+    SECTION_ALL = 63,
+};
+
+/* Appends the chosen sections with nothing left out. */
+int opening_show(const struct chain *chain, unsigned sections, struct buf *out, struct error *err);
+
+/* How a model calls us in a shell: `reverify` if that on PATH is this program, else its quoted
+ * path. The caller frees it. */
+char *opening_program(void);

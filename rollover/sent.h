@@ -1,0 +1,11 @@
+/* Telling our own prompts from the user's words. */
+#pragma once
+#include "rollover/chain.h"
+
+#define SENT_JOURNAL "sent.jsonl"
+
+int sent_record(const struct chain *chain, const char *text, struct error *err);
+/* Sets `*len` to how much of the start of `text` is a prompt that we sent, or 0. */
+int sent_match(const struct chain *chain, const char *text, size_t *len, struct error *err);
+/* Whether `text` starts as our prompts do. */
+bool sent_is_tagged(const char *text);
