@@ -1,0 +1,3 @@
+      for (const frame of Thread.backtrace(this.context, Backtracer.ACCURATE)) {
+        console.log("    from " + DebugSymbol.fromAddress(frame));
+      }

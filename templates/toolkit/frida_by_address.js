@@ -1,0 +1,1 @@
+  const target = owner === null ? ptr(symbol) : owner.base.add(ptr(symbol));

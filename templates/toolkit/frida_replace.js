@@ -1,0 +1,2 @@
+      retval.replace(ptr("{{value}}"));
+      console.log("    replaced with {{value}}");
