@@ -1,4 +1,5 @@
 /* Runs one claim's judge, and gives it what it works with. */
+#include "base/clock.h"
 #include "base/sha256.h"
 #include "base/text.h"
 #include "verifier/batch.h"
@@ -269,7 +270,10 @@ static void turn_into_observation(struct judge *judge) {
 
 static void run(struct judge *judge) {
     struct result *result = judge->result;
-    if (choose_subject(judge)) {
+    uint64_t deadline_ms = judge_options(judge)->deadline_ms;
+    if (deadline_ms && clock_monotonic_ms() >= deadline_ms) {
+        judge_inconclusive(judge, "out of time before this claim was judged");
+    } else if (choose_subject(judge)) {
         result->weight = result->kind->weight;
         result->verdict = result->kind->judge(judge, judge->claim.args);
     }

@@ -4,7 +4,8 @@
 #include "verifier/claim_kind.h"
 #include "verifier/knowledge.h"
 
-struct recorded_runs; /* defined beside the folder kinds */
+struct folder; /* these two are defined beside the folder kinds */
+struct recorded_runs;
 struct target;
 
 enum { REPORT_VERSION = 1, VERIFY_MAX_CLAIMS = 1000000, VERIFY_MAX_CLAIMS_BYTES = 256 << 20 };
@@ -55,10 +56,12 @@ struct verify_options {
     bool (*is_known)(void *data, const struct result *result); /* asked for each verified one */
     void *is_known_data;
     const struct recorded_runs *runs; /* for command_result */
-    bool allow_native_exec;           /* kinds may compile and run a claim's code */
-    uint64_t seed;                    /* for random inputs; the receipt names it */
-    bool cross_check;                 /* LIEF reads the file too, and may cast doubt on a table */
-    bool skip_weights;                /* every weight is 0: for judging stored claims again */
+    struct folder *folder;            /* one look at the target folder, to share between batches */
+    uint64_t deadline_ms;   /* by clock_monotonic_ms: a claim not begun by then is undecided */
+    bool allow_native_exec; /* kinds may compile and run a claim's code */
+    uint64_t seed;          /* for random inputs; the receipt names it */
+    bool cross_check;       /* LIEF reads the file too, and may cast doubt on a table */
+    bool skip_weights;      /* every weight is 0: for judging stored claims again */
 };
 
 struct report {

@@ -2,11 +2,17 @@
 #include "verifier/kinds/binary_kinds.h"
 
 static const struct claim_kind *const kinds[] = {
-    &claim_bytes_at,        &claim_u16_at,
-    &claim_u32_at,          &claim_u64_at,
-    &claim_pattern_present, &claim_string_present,
-    &claim_section_present, &claim_import_present,
-    &claim_export_present,  NULL,
+    &claim_bytes_at,
+    &claim_u16_at,
+    &claim_u32_at,
+    &claim_u64_at,
+    &claim_pattern_present,
+    &claim_string_present,
+    &claim_instructions,
+    &claim_section_present,
+    &claim_import_present,
+    &claim_export_present,
+    NULL,
 };
 
 static void add_engines(cJSON *engines) {

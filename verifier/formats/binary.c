@@ -43,11 +43,11 @@ struct binary *binary_open(struct bytes file, const char *slice, struct error *e
     struct builder *builder = xcalloc(1, sizeof *builder);
     struct binary *binary = &builder->binary;
     binary->file = file;
-    if (binary->slice_count && choose_slice(binary, slice, err) < 0) {
+    if (macho_read_slices(builder) && choose_slice(binary, slice, err) < 0) {
         builder_free(builder);
         return NULL;
     }
-    if (elf_read(builder))
+    if (elf_read(builder) || pe_read(builder) || macho_read(builder))
         builder_finish(builder);
     if (!binary->machine)
         binary->machine = arch_name(binary->arch);
@@ -220,8 +220,8 @@ enum arch binary_arch_at(const struct binary *binary, uint64_t offset, bool *is_
     *is_data = false;
     if (binary->arch != ARCH_ARM && binary->arch != ARCH_ARM64)
         return binary->arch;
-    if (binary->arch == ARCH_ARM && binary->format == FORMAT_PE && binary->entry_thumb)
-        return ARCH_THUMB; /* Windows on 32-bit ARM runs nothing else */
+    if (binary->thumb_only)
+        return ARCH_THUMB;
 
     const struct section *section = binary_section_at_offset(binary, offset);
     uint64_t va = section ? section->va + (offset - section->offset) : 0;

@@ -109,6 +109,7 @@ enum region_id {
     REGION_INIT_ARRAY,
     REGION_FINI_ARRAY,
     REGION_TLS_CALLBACKS,
+    REGION_INIT_OFFSETS, /* Mach-O: initialisers as 32-bit offsets from `image_base` */
     REGION_COUNT
 };
 
@@ -142,8 +143,11 @@ struct binary {
     const char *machine; /* arch_name(arch), or the name of a machine that we do not decode */
     unsigned bits;       /* of a pointer; 0 for raw bytes */
     bool big_endian, big_endian_code; /* they differ on AArch64 and ARM BE8 */
+    uint32_t raw_machine;             /* as the header gives it */
+    bool thumb_only;                  /* Windows on 32-bit ARM runs nothing else */
     bool position_independent;
-    uint64_t image_base; /* rva = va - image_base */
+    bool reexports_libraries; /* Mach-O: it also offers all that some other library exports */
+    uint64_t image_base;      /* rva = va - image_base */
     bool has_entry, entry_thumb;
     uint64_t entry_va;
     uint64_t init_va, fini_va, got_va; /* DT_INIT, DT_FINI (Thumb bit kept), DT_PLTGOT; or 0 */

@@ -98,6 +98,18 @@ bool builder_add_export(struct builder *builder, struct export export) {
     return true;
 }
 
+bool builder_add_placed_export(struct builder *builder, struct export export) {
+    const struct binary *binary = &builder->binary;
+    if (export.va && binary->section_count <= BINARY_MAX_SEGMENTS) {
+        const struct section *section = binary_section_at(binary, export.va);
+        if (section)
+            export.type = section->access & ACCESS_EXECUTE ? SYMBOL_FUNCTION : SYMBOL_OBJECT;
+    }
+    if (export.type == SYMBOL_FUNCTION)
+        export.thumb = builder_take_thumb_bit(builder, &export.va) || binary->thumb_only;
+    return builder_add_export(builder, export);
+}
+
 bool builder_add_relocation(struct builder *builder, struct relocation relocation) {
     struct binary *binary = &builder->binary;
     if (!has_room(builder, TABLE_RELOCATIONS, binary->relocation_count))
@@ -132,13 +144,13 @@ void builder_damage_all(struct builder *builder, const char *why) {
 const char *builder_name(struct builder *builder, struct bytes text) {
     size_t len = strnlen((const char *)text.data, text.len);
     char *name = xstrndup((const char *)text.data, len);
-    builder->name_bytes += len + 1;
     strlist_add_owned(&builder->names, name);
     return name;
 }
 
-bool builder_names_exhausted(const struct builder *builder) {
-    return builder->name_bytes / 16 > builder->binary.file.len;
+bool builder_spend_name_bytes(struct builder *builder, size_t len) {
+    builder->name_bytes += len;
+    return builder->name_bytes / 32 <= builder->binary.file.len;
 }
 
 void builder_set_region(struct builder *builder, enum region_id id, uint64_t va, uint64_t size) {

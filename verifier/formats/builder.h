@@ -26,6 +26,9 @@ bool builder_add_mapping(struct builder *builder, struct mapping mapping);
 bool builder_add_library(struct builder *builder, const char *name);
 bool builder_add_import(struct builder *builder, struct import import);
 bool builder_add_export(struct builder *builder, struct export export);
+/* For formats that do not say what an export is: it is a function if it lies in code. Takes the
+ * Thumb bit off its address. */
+bool builder_add_placed_export(struct builder *builder, struct export export);
 bool builder_add_relocation(struct builder *builder, struct relocation relocation);
 void builder_add_slice(struct builder *builder, struct slice slice);
 
@@ -37,8 +40,8 @@ void builder_damage_all(struct builder *builder, const char *why);
 
 /* A copy of `text` up to its first NUL that lasts with the binary. */
 const char *builder_name(struct builder *builder, struct bytes text);
-/* Whether the copies have outgrown the file: for readers that put names together. */
-bool builder_names_exhausted(const struct builder *builder);
+/* For readers that put names together or look them up: false once that has outgrown the file. */
+MUST_USE bool builder_spend_name_bytes(struct builder *builder, size_t len);
 
 /* Locates a table by address; one that runs past its segment is cut there. */
 void builder_set_region(struct builder *builder, enum region_id id, uint64_t va, uint64_t size);

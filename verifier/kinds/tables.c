@@ -393,6 +393,9 @@ static enum verdict judge_export_present(struct judge *judge, const struct arg *
     }
     if (similar.best)
         judge_reveal(judge, IDENTITY_EXPORT, similar.best);
+    if (binary->reexports_libraries)
+        return judge_inconclusive(judge,
+                                  "not among its own exports, but it re-exports whole libraries");
     return absent(judge, binary, TABLE_EXPORTS, &similar);
 }
 

@@ -1,0 +1,8 @@
+/* The PE reader. */
+#include "fuzz.h"
+#include "fuzz_binary.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    fuzz_binary(bytes_of("MZ"), data, size);
+    return 0;
+}
