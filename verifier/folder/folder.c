@@ -16,6 +16,7 @@ struct folder {
     struct git git;
     struct git_head head;
     struct tree tree;
+    cJSON *tags;
     struct part git_part, head_part, tree_part;
 };
 
@@ -29,6 +30,7 @@ struct folder *folder_open(const char *path) {
 void folder_close(struct folder *folder) {
     if (!folder)
         return;
+    json_release(&folder->tags);
     tree_release(&folder->tree);
     git_head_release(&folder->head);
     git_release(&folder->git);
@@ -126,4 +128,10 @@ const struct tree *folder_tree(struct folder *folder, struct error *err) {
                       &part->failure);
     }
     return succeeded(part, err) ? &folder->tree : NULL;
+}
+
+cJSON *folder_tags(struct folder *folder) {
+    if (!folder->tags)
+        folder->tags = json_new_object();
+    return folder->tags;
 }

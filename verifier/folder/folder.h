@@ -1,6 +1,7 @@
 /* One look at a folder. Each part is read when it is first asked for and then remembered, failures
  * too, so a look is for a moment: open a new one once files may have changed. */
 #pragma once
+#include "base/json.h"
 #include "verifier/folder/tree.h"
 
 enum { FOLDER_DEFAULT_TIME_MS = 60000 };
@@ -29,6 +30,9 @@ const char *folder_own_path(struct folder *folder, const char *path);
 const struct git *folder_git(struct folder *folder, struct error *err);
 const struct git_head *folder_head(struct folder *folder, struct error *err);
 const struct tree *folder_tree(struct folder *folder, struct error *err); /* of the whole root */
+
+/* Where tags_read keeps what it has found. */
+cJSON *folder_tags(struct folder *folder);
 
 /* What follows `folder` in `path`: "" if they are the same, NULL if `path` is not inside it. */
 const char *path_below(const char *folder, const char *path);

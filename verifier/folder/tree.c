@@ -73,10 +73,10 @@ static bool is_real_folder(const char *path) {
     return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-/* Our own folder and Python's cache change when a command merely runs. */
-static bool is_by_product(const char *path) {
-    AUTO_FREE char *enclosed = xasprintf("/%s", path);
-    return strstr(enclosed, "/.reverify/") || strstr(enclosed, "/__pycache__/");
+static bool lies_in(const char *path, const char *folder_name) {
+    AUTO_FREE char *whole = xasprintf("/%s", path);
+    AUTO_FREE char *step = xasprintf("/%s/", folder_name);
+    return strstr(whole, step) != NULL;
 }
 
 /* Caches and virtual environments hide themselves from git with a .gitignore of `*`. */
@@ -170,9 +170,14 @@ static int read_changes(const struct scan *scan, const struct git *git, struct t
     struct bytes rest;
     if (list(scan, git, args, &rest, err) < 0)
         return -1;
-    for (const char *line; (line = git_next_field(&rest));)
-        if (strlen(line) > 3 && !(line[0] == '?' && is_by_product(line + 3)))
-            ARRAY_PUSH(*changes, (struct tree_file){line + 3, "", change_of(line[0], line[1])});
+    for (const char *line; (line = git_next_field(&rest)) && strlen(line) > 3;) {
+        struct tree_file file = {line + 3, "", change_of(line[0], line[1])};
+        /* Our own folder and Python's cache change when a command merely runs. */
+        if (file.change == CHANGE_UNTRACKED && lies_in(file.path, "__pycache__"))
+            scan->tree->has_untracked_cache = true;
+        else if (file.change != CHANGE_UNTRACKED || !lies_in(file.path, ".reverify"))
+            ARRAY_PUSH(*changes, file);
+    }
     sort_by_path(changes);
     return 0;
 }
