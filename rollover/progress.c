@@ -94,12 +94,12 @@ int progress_note(const struct chain *chain, const struct transcript_item *item,
     return 0;
 }
 
-int progress_note_fact(const struct chain *chain, const char *identity, struct error *err) {
-    return note(chain, "fact", identity, err);
+int progress_note_fact(const struct chain *chain, struct error *err) {
+    return note(chain, "fact", clock_timestamp().text, err);
 }
 
-static bool close_period(const struct chain *chain, struct folder *folder) {
-    const struct tree *tree = folder_tree(folder, NULL);
+static bool close_period(const struct chain *chain) {
+    const struct tree *tree = folder_tree(chain->look, NULL);
     AUTO_FREE char *path = chain_path(chain, log_name);
     AUTO_BUF log = {0};
     if ((tree && note(chain, "tree", tree->fingerprint.hex, NULL) < 0) ||
@@ -112,16 +112,12 @@ static bool close_period(const struct chain *chain, struct folder *folder) {
 }
 
 void progress_start(const struct chain *chain) {
-    AUTO_FOLDER *folder = folder_open(chain->project);
-    folder_allow_time(folder, START_TIME_MS);
-    if (dir_create(chain->folder, 0700, NULL) < 0)
-        return;
-    workspace_start(chain, folder, NULL);
-    close_period(chain, folder);
+    folder_allow_time(chain->look, START_TIME_MS);
+    workspace_start(chain, NULL);
+    close_period(chain);
 }
 
 bool progress_made(const struct chain *chain) {
-    AUTO_FOLDER *folder = folder_open(chain->project);
-    folder_allow_time(folder, SCAN_TIME_MS);
-    return close_period(chain, folder);
+    folder_allow_time(chain->look, SCAN_TIME_MS);
+    return close_period(chain);
 }

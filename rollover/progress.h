@@ -8,7 +8,8 @@
 void progress_start(const struct chain *chain);
 /* For every transcript item. One that comes again changes nothing. */
 int progress_note(const struct chain *chain, const struct transcript_item *item, struct error *err);
-int progress_note_fact(const struct chain *chain, const char *identity, struct error *err);
+/* The chain has recorded a fact that it did not have. */
+int progress_note_fact(const struct chain *chain, struct error *err);
 /* Whether there was any since the last call. Call it once at each receipt, after handoff_accept.
  * Where that cannot be told, the answer is yes. */
 bool progress_made(const struct chain *chain);

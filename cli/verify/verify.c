@@ -5,7 +5,8 @@
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/verify/commands.h"
-#include "ledger/ledger.h"
+#include "rollover/chain_facts.h"
+#include "rollover/checks.h"
 #include "verifier/target.h"
 
 #include <unistd.h>
@@ -42,13 +43,15 @@ static int collect_claims(const struct args *args, cJSON *claims, struct error *
 struct report *judge_for_user(struct target *target, const cJSON *claims,
                               struct verify_options options, bool record, struct error *err) {
     options.allow_native_exec = text_equal(getenv("REVERIFY_ALLOW_NATIVE_EXEC"), "1");
+    AUTO_RUNS *runs = checks_for_target(target);
+    options.runs = runs;
     if (!record)
         return verify_claims(target, claims, &options, err);
     AUTO_FREE char *root = project_dir_locate(NULL, NULL);
     AUTO(ledger_release) struct ledger *ledger = ledger_open(root, err);
     AUTO(report_release) struct report *report =
         ledger ? ledger_judge(ledger, target, claims, &options, err) : NULL;
-    if (!report || ledger_record(ledger, target, report, NULL, NULL, err) < 0)
+    if (!report || chain_facts_record(ledger, target, report, NULL, NULL, err) < 0)
         return NULL;
     return memory_take(&report);
 }

@@ -75,7 +75,7 @@ static void search_files(struct search *search, const struct strlist *names) {
     bool one_is_enough = !arg[COUNT].given || arg[COUNT].u64 == 0;
     AUTO_BUF text = {0};
     for (size_t i = 0; i < names->count && !(one_is_enough && search->count > 0); i++) {
-        if (source_read(folder, names->items[i], as_saved, &text, &search->unread) == 0)
+        if (source_text_read(folder, names->items[i], as_saved, &text, &search->unread) == 0)
             search_file(search, names->items[i], buf_bytes(&text));
         else if (folder_time_left_ms(folder) == 0)
             return;

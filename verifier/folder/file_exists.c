@@ -1,4 +1,5 @@
 #include "verifier/folder/judging.h"
+#include "verifier/kinds/binary_kinds.h"
 
 enum { PATH, EXISTS };
 static const struct param params[] = {
@@ -15,7 +16,7 @@ static enum verdict judge_exists(struct judge *judge, const struct arg *arg) {
     bool exists = place.type != PLACE_MISSING;
     bool claimed = arg[EXISTS].given ? arg[EXISTS].flag : exists || !judge_observing(judge);
     judge_statement(judge, "%s %s", place.name, claimed ? "exists" : "does not exist");
-    judge_identity(judge, "file_exists:%d:%s", claimed, place.name);
+    judge_identity(judge, claimed ? IDENTITY_FILE_EXISTS : "file_missing:%s", place.name);
     if (claimed && !exists)
         return judge_missing(judge, &place);
     const char *found = !exists ? "missing" : place.type == PLACE_FOLDER ? "a folder" : "a file";

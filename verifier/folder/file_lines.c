@@ -25,8 +25,7 @@ static bool read_expected(const cJSON *value, struct buf *out) {
                 return false;
             buf_printf(out, "%s\n", json_as_text(line));
         }
-    } else if (json_as_text(value) &&
-               text_decode(bytes_of(json_as_text(value)), out, NULL) < 0) {
+    } else if (json_as_text(value) && text_decode(bytes_of(json_as_text(value)), out, NULL) < 0) {
         return false;
     }
     if (out->len == 0)
@@ -114,7 +113,7 @@ static enum verdict judge_lines(struct judge *judge, const struct arg *arg) {
         return arg[EXPECTED].given ? judge_missing(judge, &place)
                                    : judge_inconclusive(judge, "there is no %s", place.name);
     AUTO_BUF text = {0};
-    if (source_read(folder, place.path, false, &text, &err) < 0)
+    if (source_text_read(folder, place.path, false, &text, &err) < 0)
         return judge_failed(judge, &err);
     judge_rests_on(judge, place.name, sha256_of(buf_bytes(&text)).hex);
     return compare(judge, range, buf_bytes(&text), arg[EXPECTED].given ? &expected : NULL);

@@ -44,8 +44,9 @@ static int read_commit(const struct git *git, const char *rev, struct commit *co
                        struct error *err) {
     AUTO_FREE char *peeled = xasprintf("%s^{commit}", rev);
     AUTO_PROCESS result = {0};
-    const char *const args[] = {"rev-list", "-1", "--ignore-missing",
-                                "--format=%x00%H%x00%P%x00%s%x00", peeled, "--", NULL};
+    const char *const args[] = {
+        "rev-list", "-1", "--ignore-missing", "--format=%x00%H%x00%P%x00%s%x00", peeled,
+        "--",       NULL};
     if (git_run(git, args, bytes_of(""), &result, err) < 0)
         return -1;
     if (strstr(buf_text(&result.errors), "ambiguous"))

@@ -1,6 +1,6 @@
 #include "verifier/folder/judging.h"
 
-#include "base/mask.h"
+#include "base/credentials.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "verifier/target.h"
@@ -148,9 +148,10 @@ int place_list_files(struct folder *folder, const struct place *place, struct st
 struct quoted quoted(struct bytes text) {
     AUTO_BUF valid = {0};
     text_make_valid(&valid, bytes_from(text.data, MIN_OF(text.len, 16 * KIB)));
-    AUTO_FREE char *masked = mask_credentials(buf_text(&valid));
+    AUTO_FREE char *masked = credentials_hide(buf_text(&valid));
     size_t len = utf8_prefix_len(bytes_of(masked), MAX_QUOTED_BYTES);
     struct quoted out;
-    snprintf(out.text, sizeof out.text, "\"%.*s\"%s", (int)len, masked, masked[len] ? " [cut]" : "");
+    snprintf(out.text, sizeof out.text, "\"%.*s\"%s", (int)len, masked,
+             masked[len] ? " [cut]" : "");
     return out;
 }

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <ctype.h>
+
 struct lexer {
     const char *at;
     struct shell_line *line;
@@ -158,10 +160,21 @@ bool shell_status_covers_all(const struct shell_line *line) {
     return true;
 }
 
+static bool is_setting(const char *word) {
+    for (const char *c = word; *c; c++)
+        if (!isalnum((unsigned char)*c) && !strchr("=_-./,:", *c))
+            return false;
+    return strchr(word, '=') != NULL;
+}
+
 void shell_join(struct buf *out, const char *const *words) {
     for (const char *const *word = words; *word; word++) {
         if (word != words)
             buf_add_char(out, ' ');
-        text_shell_quote(out, *word);
+        /* After the first word, an equals sign is nothing special. */
+        if (word != words && is_setting(*word))
+            buf_add(out, *word);
+        else
+            text_shell_quote(out, *word);
     }
 }

@@ -18,8 +18,8 @@ static void drop_carriage_returns(struct buf *text) {
     buf_truncate(text, kept);
 }
 
-int source_read(struct folder *folder, const char *name, bool as_saved, struct buf *out,
-                struct error *err) {
+int source_text_read(struct folder *folder, const char *name, bool as_saved, struct buf *out,
+                     struct error *err) {
     buf_truncate(out, 0);
     if (folder_time_left_ms(folder) == 0)
         return error_set(err, ERROR_INPUT, "the search ran out of time; name a path");

@@ -6,8 +6,8 @@
 
 /* Replaces `out`. What is not text is left as it is, but for CRLF. `as_saved` changes nothing at
  * all. Fails once the look's time is up. */
-int source_read(struct folder *folder, const char *name, bool as_saved, struct buf *out,
-                struct error *err);
+int source_text_read(struct folder *folder, const char *name, bool as_saved, struct buf *out,
+                     struct error *err);
 
 /* Finds `needle` from `*at` on, and moves `*at` to it. */
 bool source_find(struct bytes text, struct bytes needle, size_t *at);

@@ -94,8 +94,8 @@ static void weigh_tags(struct search *search, const char *name) {
             continue;
         enum tag_fit fit = type->given ? tag_fit_type(tag, type->text) : TAG_FITS;
         /* A module's name is no part of the scope that ctags reports. */
-        bool may_be_named = named || !json_text(tag, "scope") ||
-                            strstr(search->qualified, json_text(tag, "scope"));
+        bool may_be_named =
+            named || !json_text(tag, "scope") || strstr(search->qualified, json_text(tag, "scope"));
         if (named && fit == TAG_FITS) {
             describe_tag(&search->found, tag, name);
             json_add_text(judge_evidence(search->judge), "path", name);
@@ -138,7 +138,7 @@ static int weigh_files(struct search *search, const struct strlist *names, struc
         return -1;
     AUTO_BUF text = {0};
     for (size_t i = 0; i < names->count && !search->found.len; i++) {
-        if (source_read(search->folder, names->items[i], false, &text, err) < 0)
+        if (source_text_read(search->folder, names->items[i], false, &text, err) < 0)
             return -1;
         weigh_tags(search, names->items[i]);
         if (search->found.len)
@@ -156,7 +156,7 @@ static int search_files(struct search *search, const struct strlist *names, stru
         AUTO_STRLIST candidates = {0};
         for (; next < names->count && candidates.count < FILES_PER_STEP; next++) {
             size_t at = 0;
-            if (source_read(search->folder, names->items[next], false, &text, err) < 0) {
+            if (source_text_read(search->folder, names->items[next], false, &text, err) < 0) {
                 if (folder_time_left_ms(search->folder) == 0)
                     return -1;
                 if (search->doubt.len == 0)
@@ -206,8 +206,8 @@ static enum verdict judge_symbol(struct judge *judge, const struct arg *arg) {
     if (place.type == PLACE_MISSING)
         return judge_missing(judge, &place);
     AUTO(search_release)
-    struct search search = {judge, folder, arg, qualified, last_part(qualified),
-                            folder_tags(folder)};
+    struct search search = {
+        judge, folder, arg, qualified, last_part(qualified), folder_tags(folder)};
     AUTO_STRLIST names = {0};
     if (place_list_files(folder, &place, &names, &err) < 0 ||
         search_files(&search, &names, &err) < 0)

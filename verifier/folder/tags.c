@@ -35,8 +35,8 @@ static int read_some(struct folder *folder, const struct strlist *names, cJSON *
                      struct error *err) {
     AUTO_STRLIST argv = {0};
     strlist_add_all(&argv, "ctags", "--quiet", "--options=NONE", "--output-format=json",
-                    "--fields=NFKnsl", "--kinds-C=+px", "--kinds-C++=+px",
-                    "--sort=no", "-f", "-", NULL);
+                    "--fields=NFKnsl", "--kinds-C=+px", "--kinds-C++=+px", "--sort=no", "-f", "-",
+                    NULL);
     for (size_t i = 0; i < names->count; i++)
         strlist_add_owned(&argv, xasprintf("./%s", names->items[i]));
     AUTO_PROCESS result = {0};
@@ -68,11 +68,26 @@ int tags_read(struct folder *folder, const struct strlist *names, struct error *
 }
 
 bool tag_is_definition(const cJSON *tag) {
-    static const char *const not_code[] = {
-        "Markdown", "Asciidoc", "ReStructuredText", "Txt2tags", "Man", "Pod", "Tex", "TeXBeamer",
-        "BibTeX", "JSON", "Yaml", "XML", "HTML", "SVG", "Diff", "Iniconf", "JavaProperties", NULL};
-    static const char *const mentions[] = {"prototype", "externvar", "unknown", "implementation",
-                                           "packageName", "using", "heredoc", NULL};
+    static const char *const not_code[] = {"Markdown",
+                                           "Asciidoc",
+                                           "ReStructuredText",
+                                           "Txt2tags",
+                                           "Man",
+                                           "Pod",
+                                           "Tex",
+                                           "TeXBeamer",
+                                           "BibTeX",
+                                           "JSON",
+                                           "Yaml",
+                                           "XML",
+                                           "HTML",
+                                           "SVG",
+                                           "Diff",
+                                           "Iniconf",
+                                           "JavaProperties",
+                                           NULL};
+    static const char *const mentions[] = {"prototype",   "externvar", "unknown", "implementation",
+                                           "packageName", "using",     "heredoc", NULL};
     return !names_include(not_code, json_text(tag, "language")) &&
            !names_include(mentions, json_text(tag, "kind")) && !json_get(tag, "nameref");
 }

@@ -1,9 +1,10 @@
-/* What Universal Ctags finds in source files. It reads no option file, the folder's own included. */
+/* What Universal Ctags finds in source files. It reads no option file, the folder's own included.
+ */
 #pragma once
 #include "verifier/folder/folder.h"
 
-/* Gives folder_tags a member for each of `names` that it lacks: an array of that file's {name, line,
- * kind, language, scope}. */
+/* Gives folder_tags a member for each of `names` that it lacks: an array of that file's {name,
+ * line, kind, language, scope}. */
 int tags_read(struct folder *folder, const struct strlist *names, struct error *err);
 
 /* False for a declaration, an import, a heading or a key in a data file. */

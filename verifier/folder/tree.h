@@ -26,7 +26,7 @@ struct tree {
     size_t count, capacity;
     /* Of paths, modes and contents alone: staging or committing does not change it. */
     struct sha256 fingerprint;
-    bool has_filters; /* see struct git */
+    bool has_filters;         /* see struct git */
     bool has_untracked_cache; /* Python's, which is not listed */
     struct strlist storage;
 };

@@ -1,0 +1,100 @@
+/* reverify check */
+#include "cli/handoff/check.h"
+
+#include "base/clock.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "cli/handoff/tee.h"
+#include "cli/output.h"
+#include "rollover/chain.h"
+#include "rollover/check_marker.h"
+#include "rollover/locate.h"
+#include "verifier/folder/folder.h"
+
+#include <errno.h>
+
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, SHORT_TREE = 12, SCAN_TIME_MS = 20000 };
+
+static struct folder *open_look(const char *cwd) {
+    AUTO_FREE char *id = NULL;
+    AUTO_CHAIN *chain = id ? chain_read(id, NULL) : NULL;
+    struct folder *look = checks_open_folder(chain ? chain->project : NULL, cwd);
+    folder_allow_time(look, SCAN_TIME_MS);
+    return look;
+}
+
+static void store(const struct recorded_run *run) {
+    struct error why = {0};
+    if (checks_store(run, &why) == 0) {
+        output_notice("recorded exit %d on tree %.*s", run->status, SHORT_TREE, run->fingerprint);
+    } else {
+        AUTO_BUF marker = {0};
+        check_marker_write(&marker, run);
+        fputs(buf_text(&marker), stderr);
+        output_notice("%s. Under `reverify rollover` the hook records this run, if the command "
+                      "line held nothing else",
+                      why.message);
+    }
+    if (run->altered)
+        output_notice("%s changed while it ran, so it proves nothing of this tree; run it again, "
+                      "and have git ignore what it generates",
+                      run->altered);
+}
+
+static int record(const char *line, const char *cwd, const struct tree *before,
+                  const struct tee_result *result, struct error *err) {
+    AUTO_FOLDER *look = open_look(cwd);
+    const struct tree *after = folder_tree(look, err);
+    if (!after)
+        return -1;
+    AUTO_RUN_NAME name = run_name_of(line, cwd);
+    AUTO_BUF output = {0};
+    text_make_valid(&output, buf_bytes(&result->output.text));
+    struct timestamp now = clock_timestamp();
+    store(&(struct recorded_run){.command = name.command,
+                                 .cwd = name.cwd,
+                                 .root = (char *)folder_root(look),
+                                 .fingerprint = (char *)after->fingerprint.hex,
+                                 .altered = (char *)tree_first_altered(before, after),
+                                 .at = now.text,
+                                 .output = (char *)buf_text(&output),
+                                 .output_cut = result->output.cut,
+                                 .status = result->status});
+    return 0;
+}
+
+static int run(const struct args *args, UNUSED struct error *err) {
+    const char *const *operands = strlist_argv(&args->operands);
+    AUTO_BUF line = {0};
+    check_command_line(&line, operands);
+    const char *const through_shell[] = {"/bin/sh", "-c", buf_text(&line), NULL};
+    AUTO_FREE char *cwd = path_absolute(".");
+    AUTO_FOLDER *look = open_look(cwd);
+    struct error why = {0};
+    const struct tree *before = folder_tree(look, &why);
+
+    struct tee_result result = {0};
+    if (tee_run(operands[1] ? operands : through_shell, &result, &why) < 0) {
+        output_notice("%s", why.message);
+        return why.system_code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    }
+    if (result.interrupted)
+        output_notice("not recorded: the run was interrupted");
+    else if (!before || record(buf_text(&line), cwd, before, &result, &why) < 0)
+        output_notice("not recorded: %s", why.message);
+    buf_release(&result.output.text);
+    return result.status;
+}
+
+const struct command command_check = {
+    .name = "check",
+    .operands = "-- COMMAND [ARGUMENT...]",
+    .summary = "run a command, and record how it ended on this tree",
+    .details = "Its output and exit status pass through. The record lets a command_result claim\n"
+               "hold until a file changes. A single operand is run as a line by /bin/sh.",
+    .example = "reverify check -- make test",
+    .min_operands = 1,
+    .max_operands = MANY_OPERANDS,
+    .operands_end_options = true,
+    .run = run,
+};

@@ -1,0 +1,4 @@
+#pragma once
+#include "cli/command.h"
+
+extern const struct command command_check;

@@ -1,0 +1,127 @@
+#include "cli/handoff/tee.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { STREAMS = 2, EXIT_POLL_MS = 50, MAX_READS_AFTER_EXIT = 64 };
+
+static const int passed_on[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
+static volatile sig_atomic_t child, signalled;
+
+/* A terminal signals the whole group, so the child has had that one already. */
+static void pass_on(int number, siginfo_t *info, UNUSED void *context) {
+    signalled = 1;
+    if (child > 0 && info->si_pid != 0)
+        kill(child, number);
+}
+
+static void catch_signals(void) {
+    for (size_t i = 0; i < COUNT_OF(passed_on); i++) {
+        struct sigaction action = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO}, old;
+        if (sigaction(passed_on[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+            sigaction(passed_on[i], &action, NULL);
+    }
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+}
+
+/* One pipe for both then keeps their lines in order. */
+static bool outputs_are_one(void) {
+    struct stat out, errors;
+    return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &errors) == 0 &&
+           out.st_dev == errors.st_dev && out.st_ino == errors.st_ino;
+}
+
+/* Returns an errno value. */
+static int spawn(const char *const *argv, int out, int errors) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, outputs_are_one() ? out : errors, STDERR_FILENO);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    sigset_t restored;
+    sigemptyset(&restored);
+    sigaddset(&restored, SIGPIPE);
+    posix_spawnattr_setsigdefault(&attributes, &restored);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+    pid_t pid = 0;
+    int code = posix_spawnp(&pid, argv[0], &actions, &attributes, (char *const *)argv, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    child = pid;
+    return code;
+}
+
+/* Our own output may be a pipe that its reader has made non-blocking. */
+static int write_waiting(int fd, struct bytes data) {
+    while (data.len > 0) {
+        ssize_t written = write(fd, data.data, data.len);
+        if (written < 0 && errno == EAGAIN)
+            poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1);
+        else if (written < 0 && errno != EINTR)
+            return -1;
+        data = bytes_after(data, written > 0 ? (size_t)written : 0);
+    }
+    return 0;
+}
+
+static void copy_chunk(int *from, int to, struct tee_result *result) {
+    char chunk[65536];
+    ssize_t got = read(*from, chunk, sizeof chunk);
+    if (got < 0 && errno == EINTR)
+        return;
+    struct bytes data = bytes_from(chunk, got > 0 ? (size_t)got : 0);
+    kept_output_add(&result->output, data);
+    bool closed = write_waiting(to, data) < 0;
+    result->interrupted |= closed;
+    if (got <= 0 || closed)
+        fd_release(from);
+}
+
+/* Something that the child started may hold the pipes open for ever, so its exit ends the copying.
+ * Returns its wait status. */
+static int copy_until_exit(struct pollfd *pipes, struct tee_result *result) {
+    int status = 0;
+    bool exited = false;
+    for (int late = 0; late < MAX_READS_AFTER_EXIT; late += exited) {
+        bool open = pipes[0].fd >= 0 || pipes[1].fd >= 0;
+        exited = exited || waitpid(child, &status, open ? WNOHANG : 0) == child;
+        int ready = open ? poll(pipes, STREAMS, exited ? 0 : EXIT_POLL_MS) : 0;
+        if (ready == 0 && exited)
+            break;
+        for (int i = 0; ready > 0 && i < STREAMS; i++)
+            if (pipes[i].revents)
+                copy_chunk(&pipes[i].fd, STDOUT_FILENO + i, result);
+    }
+    child = 0;
+    return status;
+}
+
+int tee_run(const char *const *argv, struct tee_result *result, struct error *err) {
+    int out[2] = {-1, -1}, errors[2] = {-1, -1};
+    catch_signals();
+    int code = pipe2(out, O_CLOEXEC) < 0 || pipe2(errors, O_CLOEXEC) < 0
+                   ? errno
+                   : spawn(argv, out[1], errors[1]);
+    fd_release(&out[1]);
+    fd_release(&errors[1]);
+    struct pollfd pipes[STREAMS] = {{out[0], POLLIN, 0}, {errors[0], POLLIN, 0}};
+    int status = code == 0 ? copy_until_exit(pipes, result) : 0;
+    fd_release(&pipes[0].fd);
+    fd_release(&pipes[1].fd);
+    errno = code;
+    if (code != 0)
+        return error_errno(err, "cannot run '%s'", argv[0]);
+    result->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    result->interrupted |= signalled != 0;
+    return 0;
+}
