@@ -35,6 +35,7 @@ struct judge {
     struct result *result;
     struct searches *searches;
     struct claim claim;
+    unsigned parts; /* of the binary, that the verdict rests on */
 };
 
 /* judge.c: fills all of the result but what depends on other claims. */
@@ -42,6 +43,14 @@ void batch_judge(struct batch *batch, struct result *result);
 /* Replaces the detail, and drops the tier unless the verdict is VERIFIED. */
 PRINTF_LIKE(3, 4)
 void result_overrule(struct result *result, enum verdict verdict, const char *format, ...);
+
+/* As judge_binary, but the verdict rests only on `parts` of it. */
+const struct binary *judge_binary_parts(struct judge *judge, unsigned parts);
+
+/* second_opinion.c: LIEF's reading of the target, which the target keeps. */
+const cJSON *second_opinion_of(struct target *target);
+/* Makes a verdict INCONCLUSIVE if it rests on a part of the binary that LIEF contradicts. */
+void second_opinion_apply(struct judge *judge);
 
 /* dependencies.c */
 void batch_apply_dependencies(struct batch *batch);

@@ -85,7 +85,8 @@ bool judge_bytes(struct judge *judge, struct bytes *out) {
     return false;
 }
 
-const struct binary *judge_binary(struct judge *judge) {
+const struct binary *judge_binary_parts(struct judge *judge, unsigned parts) {
+    judge->parts |= parts;
     struct bytes bytes;
     struct error err;
     if (!judge_bytes(judge, &bytes))
@@ -94,6 +95,14 @@ const struct binary *judge_binary(struct judge *judge) {
     if (!binary)
         judge_inconclusive(judge, "%s", err.message);
     return binary;
+}
+
+const struct binary *judge_binary(struct judge *judge) {
+    return judge_binary_parts(judge, PART_ALL);
+}
+
+void judge_relies_only_on(struct judge *judge, unsigned parts) {
+    judge->parts = parts;
 }
 
 cJSON *judge_evidence(struct judge *judge) {
@@ -277,6 +286,8 @@ static void run(struct judge *judge) {
         result->weight = result->kind->weight;
         result->verdict = result->kind->judge(judge, judge->claim.args);
     }
+    if (judge_options(judge)->cross_check)
+        second_opinion_apply(judge);
     describe_by_default(judge);
     if (judge->claim.observe)
         turn_into_observation(judge);

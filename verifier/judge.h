@@ -27,6 +27,11 @@ const struct verify_options *judge_options(const struct judge *judge);
  * and the statement of a refuted one is negated. */
 bool judge_observing(const struct judge *judge);
 
+/* The parts of the binary that a verdict rests on, for --cross-check. judge_binary stands for all
+ * of them, until this says otherwise. */
+enum { PART_HEADER = 1, PART_SECTIONS = 2, PART_IMPORTS = 4, PART_EXPORTS = 8, PART_ALL = 15 };
+void judge_relies_only_on(struct judge *judge, unsigned parts);
+
 struct location {
     uint64_t offset; /* inside the file */
     bool has_va;

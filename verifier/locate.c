@@ -1,6 +1,6 @@
 /* For judges: where an address lies in the file, and which instruction set is found there. */
+#include "verifier/batch.h"
 #include "verifier/formats/binary.h"
-#include "verifier/judge.h"
 #include "verifier/target.h"
 
 #include <inttypes.h>
@@ -38,10 +38,11 @@ static bool locate_address(struct judge *judge, const struct binary *binary, uin
 
 bool judge_locate(struct judge *judge, uint64_t address, const struct arg *space, const char *key,
                   struct location *out) {
-    const struct binary *binary = judge_binary(judge);
+    enum space in = space ? (enum space)space->u64 : SPACE_FILE;
+    const struct binary *binary =
+        judge_binary_parts(judge, in == SPACE_FILE ? 0 : PART_HEADER | PART_SECTIONS);
     if (!binary)
         return false;
-    enum space in = space ? (enum space)space->u64 : SPACE_FILE;
     bool found = in == SPACE_FILE ? locate_offset(judge, binary, address, out)
                                   : locate_address(judge, binary, address, in, out);
     if (found && out->has_va)
@@ -98,7 +99,7 @@ bool judge_arch(struct judge *judge, const struct arg *arch, const struct locati
             *out = arch_for_inline_code(judge_target(judge));
         return true;
     }
-    const struct binary *binary = judge_binary(judge);
+    const struct binary *binary = judge_binary_parts(judge, PART_HEADER);
     if (!binary)
         return false;
     if (binary->format == FORMAT_RAW && !binary->slice) {

@@ -26,7 +26,8 @@ static cJSON *receipt_new(const struct verify_options *options) {
 }
 
 /* A folder has no hash, and neither has standard input that no claim read. */
-static int identify_target(struct target *target, cJSON *receipt, struct error *err) {
+static int identify_target(struct target *target, cJSON *receipt, bool cross_check,
+                           struct error *err) {
     if (!target_is_loaded(target) && target_type(target) != TARGET_FILE)
         return 0;
     const struct binary *binary = target_binary(target, err);
@@ -36,6 +37,8 @@ static int identify_target(struct target *target, cJSON *receipt, struct error *
     json_set(receipt, "binary_size", json_new_u64(binary->file.len));
     if (binary->slice)
         json_add_text(receipt, "slice", binary->slice->name);
+    if (cross_check)
+        json_add(receipt, "cross_check", json_copy(second_opinion_of(target)));
     return 0;
 }
 
@@ -70,7 +73,8 @@ struct report *verify_claims(struct target *target, const cJSON *claims,
     }
     searches_answer(&batch.searches, target);
     target_end_batch(target);
-    if (batch.failure.kind || identify_target(target, report->receipt, &batch.failure) < 0) {
+    if (batch.failure.kind ||
+        identify_target(target, report->receipt, options->cross_check, &batch.failure) < 0) {
         if (err)
             *err = batch.failure;
         return NULL;

@@ -74,6 +74,9 @@ static int run(const struct args *args, struct error *err) {
         judge_for_user(target, claims, options, args_given(args, "record"), err);
     if (!report)
         return -1;
+    const cJSON *opinion = json_get(report->receipt, "cross_check");
+    if (opinion && !json_text_is(opinion, "status", "agrees"))
+        output_notice("cross-check: %s", json_text_or(opinion, "detail", ""));
     if (args_given(args, "json"))
         print_report_json(report);
     else

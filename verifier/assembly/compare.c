@@ -64,7 +64,9 @@ static enum likeness compare_spelling(const struct decoded *decoded, const char 
 enum likeness assembly_compare(const struct decoded *decoded, const char *mnemonic,
                                const char *operands) {
     const struct instruction *instruction = decoded->instruction;
-    if (instruction->doubt)
+    /* AT&T's syntax swaps the names of fsub and fsubr, and of fdiv and fdivr. */
+    bool may_be_swapped = operands && strchr(operands, '%') && instruction->mnemonic[0] == 'f';
+    if (instruction->doubt || may_be_swapped)
         return LIKE_UNSURE;
     struct spelling spellings[3] = {{instruction->mnemonic, lower_case(instruction->operands)}};
     size_t count = 1;

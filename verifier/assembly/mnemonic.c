@@ -197,6 +197,7 @@ static const struct relation arm_relations[] = {
     {"vorr", "vmov"},
     {"mrc", "vmrs"},
     {"mcr", "vmsr"},
+    {"ldfs ldfd ldfe ldfp stfs stfd stfe stfp", "ldc ldcl stc stcl"},
     {0},
 };
 

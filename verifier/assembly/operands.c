@@ -76,8 +76,8 @@ static bool is_understood(const struct decoded *decoded, struct operand claimed,
 static unsigned integer_bits(const struct decoded *decoded, struct operand operand) {
     const cs_insn *raw = decoded->instruction->raw;
     if (decoded->arch == ARCH_ARM64)
-        return raw->op_str[0] == 'w' && !mentions(operand, "[") && raw->mnemonic[0] != 'l' ? 32
-                                                                                           : 64;
+        return raw->op_str[0] == 'w' && !strchr(raw->op_str, '[') && raw->mnemonic[0] != 'l' ? 32
+                                                                                             : 64;
     if (!arch_is_x86(decoded->arch) || mentions(operand, "[") || raw->detail->x86.op_count < 2)
         return arch_bits(decoded->arch);
     unsigned bytes = raw->detail->x86.operands[0].size;
@@ -104,13 +104,15 @@ static bool is_relative_branch(const struct decoded *decoded) {
            (decoded->arch == ARCH_ARM64 && text_starts_with(raw->mnemonic, "ldr"));
 }
 
-/* An address may rest on another base than ours, or be objdump's hex without the 0x. */
+/* An address may rest on another base than ours, be given as a distance, or be objdump's hex
+ * without the 0x. */
 static bool may_be_same_address(const struct decoded *decoded, const struct token *claimed,
                                 const struct token *actual) {
     char hex[sizeof claimed->text + 2];
     uint64_t value;
     snprintf(hex, sizeof hex, "0x%s", claimed->text);
     return !decoded->address_is_known ||
+           decoded->instruction->va + claimed->value == actual->value ||
            (number_parse_u64(hex, &value) && value == actual->value) ||
            (arch_is_arm32(decoded->arch) &&
             text_starts_with(decoded->instruction->mnemonic, "adr"));

@@ -107,12 +107,19 @@ static bool expand_register_range(struct tokens *tokens) {
     return true;
 }
 
-/* Drops what the latest token has shown to be redundant. */
+/* Puts a scale behind its register, and drops what the latest token has shown to be redundant. */
 static void simplify(enum arch arch, struct tokens *tokens) {
+    if (last(tokens, 0)->type == TOKEN_WORD && token_is(last(tokens, 1), "*") &&
+        last(tokens, 2)->type == TOKEN_INTEGER) {
+        struct token scale = *last(tokens, 2);
+        tokens->items[tokens->count - 3] = *last(tokens, 0);
+        tokens->items[tokens->count - 1] = scale;
+    }
     if (token_is(last(tokens, 0), "ptr")) {
         tokens->count--;
     } else if (is_integer(last(tokens, 0), 1) && token_is(last(tokens, 1), "*")) {
         tokens->count -= 2;
+        tokens->count -= token_is(last(tokens, 0), "eiz") || token_is(last(tokens, 0), "riz");
     } else if (is_integer(last(tokens, 0), 0) && token_is(last(tokens, 1), "lsl") &&
                token_is(last(tokens, 2), ",")) {
         tokens->count -= 3;

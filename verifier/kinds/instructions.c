@@ -118,6 +118,7 @@ static bool listing_open(struct judge *judge, const struct arg *arg, struct list
         !judge_arch(judge, &arg[ARCH], &at, &arch) || !can_start_at(judge, binary, arch, &at) ||
         (arg[LENGTH].given && !content_read(judge, &at, arg[LENGTH].u64, &window)))
         return false;
+    judge_relies_only_on(judge, PART_HEADER | PART_SECTIONS);
     listing->disasm =
         disasm_open(arch, DISASM_DETAIL | (binary->big_endian_code ? DISASM_BIG_ENDIAN : 0), &err);
     if (!listing->disasm) {

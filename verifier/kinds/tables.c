@@ -10,8 +10,9 @@
 
 enum { LISTED_NAMES = 64, SAMPLED_NAMES = 16 };
 
-static const struct binary *binary_with_tables(struct judge *judge) {
+static const struct binary *binary_with_tables(struct judge *judge, unsigned part) {
     const struct binary *binary = judge_binary(judge);
+    judge_relies_only_on(judge, PART_HEADER | part);
     if (binary && binary->format == FORMAT_RAW) {
         judge_inconclusive(judge, "the target is not an ELF, PE or Mach-O file");
         return NULL;
@@ -84,7 +85,7 @@ static void describe_section_claim(struct judge *judge, const struct arg *arg) {
 }
 
 static enum verdict judge_section_present(struct judge *judge, const struct arg *arg) {
-    const struct binary *binary = binary_with_tables(judge);
+    const struct binary *binary = binary_with_tables(judge, PART_SECTIONS);
     if (!binary)
         return VERDICT_INCONCLUSIVE;
     describe_section_claim(judge, arg);
@@ -301,7 +302,7 @@ static enum verdict judge_import_present(struct judge *judge, const struct arg *
     const char *function = arg[FUNCTION].text, *library = arg[LIBRARY].text;
     if (!function && !library)
         return judge_inconclusive(judge, "import_present needs 'function', 'lib' or both");
-    const struct binary *binary = binary_with_tables(judge);
+    const struct binary *binary = binary_with_tables(judge, PART_IMPORTS);
     if (!binary)
         return VERDICT_INCONCLUSIVE;
     list_libraries(judge, binary);
@@ -367,7 +368,7 @@ static enum verdict verify_export(struct judge *judge, const struct binary *bina
 }
 
 static enum verdict judge_export_present(struct judge *judge, const struct arg *arg) {
-    const struct binary *binary = binary_with_tables(judge);
+    const struct binary *binary = binary_with_tables(judge, PART_EXPORTS);
     if (!binary)
         return VERDICT_INCONCLUSIVE;
     const char *name = arg[EXPORT_NAME].text;
