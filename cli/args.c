@@ -109,7 +109,7 @@ static int check_complete(const struct args *args, struct error *err) {
 
 int args_parse(const struct command *command, char *const *words, struct args *args,
                struct error *err) {
-    *args = (struct args){.command = command};
+    *args = (struct args){.command = command, .operands_before_dashes = SIZE_MAX};
     args->values = xcalloc(option_count(command), sizeof *args->values);
     for (bool options_ended = false; *words;) {
         const char *word = *words;
@@ -119,6 +119,7 @@ int args_parse(const struct command *command, char *const *words, struct args *a
             options_ended |= command->operands_end_options;
         } else if (text_equal(word, "--")) {
             options_ended = true;
+            args->operands_before_dashes = args->operands.count;
         } else if (text_equal(word, "--help") || text_equal(word, "-h")) {
             args->wants_help = true;
             return 0;

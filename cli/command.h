@@ -68,7 +68,8 @@ const struct command *command_find(const char *name);
 struct args {
     const struct command *command;
     struct strlist operands;
-    struct strlist *values; /* for each option, what was given */
+    size_t operands_before_dashes; /* SIZE_MAX if there was no -- */
+    struct strlist *values;        /* for each option, what was given */
     bool wants_help;
 };
 

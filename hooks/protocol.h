@@ -12,6 +12,8 @@ struct hook_protocol {
     /* Fills the object `output`; an empty one is not printed. */
     void (*write)(const cJSON *input, const struct session_event *event,
                   const struct session_answer *answer, cJSON *output);
+    /* Optional: for input that `read` declined, fills `output` to shorten a long tool result. */
+    void (*shorten)(const cJSON *input, cJSON *output);
 };
 
 const struct hook_protocol *hook_protocol_find(const char *harness);

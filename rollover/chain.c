@@ -43,22 +43,30 @@ struct chain *chain_create(const char *project, struct error *err) {
     return memory_take(&chain);
 }
 
+bool chain_exists(const char *id) {
+    if (!path_is_safe_name(id))
+        return false;
+    AUTO_FREE char *relative = xasprintf("chains/%s/chain.json", id);
+    AUTO_FREE char *path = state_path(relative);
+    return file_exists(path);
+}
+
 static struct chain *load(const char *id, bool locked, struct error *err) {
-    AUTO_CHAIN *chain = chain_new(path_is_safe_name(id) ? id : "-");
-    AUTO_FREE char *path = chain_path(chain, "chain.json");
-    if (!file_exists(path)) {
+    if (!chain_exists(id)) {
         error_set(err, ERROR_INPUT, "there is no chain '%s'; see 'reverify rollover status --all'",
                   id ? id : "");
         return NULL;
     }
+    AUTO_CHAIN *chain = chain_new(id);
+    AUTO_FREE char *path = chain_path(chain, "chain.json");
     if (locked && take_lock(chain, err) < 0)
         return NULL;
     AUTO_JSON *document = json_file_read(path, CHAIN_VERSION, CHAIN_MAX_BYTES, err);
     if (!document)
         return NULL;
     chain_fields_read(chain, document);
-    if (!chain->project) {
-        error_set(err, ERROR_INPUT, "'%s' is damaged: it names no project", path);
+    if (!chain->project || !chain->updated_at || !chain->sessions->child) {
+        error_set(err, ERROR_INPUT, "'%s' is damaged; move its folder away", path);
         return NULL;
     }
     chain->look = folder_open(chain->project);
@@ -127,11 +135,9 @@ int chain_list(struct strlist *ids, struct error *err) {
     AUTO_STRLIST names = {0};
     if (dir_list(folder, &names, err) < 0)
         return -1;
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = xasprintf("%s/%s/chain.json", folder, names.items[i]);
-        if (file_exists(path))
+    for (size_t i = 0; i < names.count; i++)
+        if (chain_exists(names.items[i]))
             strlist_add(ids, names.items[i]);
-    }
     return 0;
 }
 

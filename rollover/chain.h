@@ -60,10 +60,17 @@ struct chain {
     /* How far its transcript has been taken in. */
     uint64_t read_offset;
     cJSON *read_memory;
-    char *last_request; /* counted already */
-    char *last_answer;  /* the model's latest text */
-    uint64_t queued;    /* messages waiting in the harness */
-    uint64_t spoke_at;  /* one past the offset of the user's latest words; 0 if none */
+    char *last_request;       /* counted already */
+    char *last_answer;        /* the model's latest text */
+    uint64_t queued;          /* messages waiting in the harness */
+    uint64_t spoke_at;        /* one past the offset of the user's latest words; 0 if none */
+    uint64_t interrupted_at;  /* the same for Esc */
+    uint64_t turn_started_at; /* and for the start of a turn */
+    uint64_t added_words;     /* messages that came by another way than the transcript */
+    bool answer_is_last;      /* nothing has followed `last_answer` */
+    bool welcomed;            /* as a successor, it has been announced and given its opening */
+    bool weighed;             /* its progress has been counted, as at a receipt */
+    bool session_progressed;
     bool turn_open;
     bool overflowed;
 
@@ -98,6 +105,7 @@ struct chain {
     uint64_t idle_rollovers;       /* in a row, without progress */
     uint64_t unattended_rollovers; /* since the user last spoke */
     bool opening_due;              /* the successor gets its opening through hook context */
+    char *held_text;               /* for the model, at the next event that can carry it */
     char *late_prompt;             /* typed while the old process was being ended */
 
     /* Since the chain was last started, resumed or continued. */
@@ -126,6 +134,7 @@ void chain_move(struct chain *chain, const char *project);
 
 /* `name` in the chain's folder. The caller frees it. */
 char *chain_path(const struct chain *chain, const char *name);
+bool chain_exists(const char *id);
 /* Every chain's id, oldest first. */
 int chain_list(struct strlist *ids, struct error *err);
 

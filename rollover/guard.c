@@ -224,6 +224,10 @@ enum guard_action guard_step(struct guard *guard, enum guard_event event,
     }
 }
 
+void guard_give_up(struct guard *guard, const struct guard_facts *facts) {
+    release(guard, facts);
+}
+
 void guard_reset(struct guard *guard) {
     *guard = (struct guard){.off = guard->off};
 }

@@ -98,6 +98,8 @@ uint64_t guard_trigger(const struct guard *guard, const struct guard_facts *fact
 bool guard_awaits_handoff(const struct guard *guard);
 enum guard_action guard_step(struct guard *guard, enum guard_event event,
                              const struct guard_facts *facts);
+/* Ends the rollover under way, which could not be carried out, and re-arms. */
+void guard_give_up(struct guard *guard, const struct guard_facts *facts);
 /* Starts over for a fresh session. */
 void guard_reset(struct guard *guard);
 const char *guard_phase_name(enum guard_phase phase);

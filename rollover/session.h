@@ -35,14 +35,18 @@ struct session_event {
     const char *last_answer;
     const char *tool_path;    /* the file that the coming tool reads or writes */
     const char *tool_command; /* the command that it runs */
+    const char *tool_content; /* what it would write, where only a refusal avoids a prompt */
     cJSON *commands;          /* of the step: [{command, output}] */
     cJSON *jobs;              /* every live background job, id to command; NULL if not told */
     cJSON *settings;          /* laid over the chain's */
 
     bool headless;
-    bool one_run;              /* wired by the launcher, not installed */
-    bool from_glue;            /* so it belongs to no wiring of hooks */
-    bool cannot_write;         /* plan mode or the like */
+    bool one_run;   /* wired by the launcher, not installed */
+    bool from_glue; /* so it belongs to no wiring of hooks */
+    bool tool_only_reads;
+    bool cannot_write; /* plan mode or the like */
+    bool cannot_tell; /* ANSWER_TELL cannot be given here, so its text is held for the turn's end */
+    bool overflowed;  /* the window is full, where the transcript does not say so */
     bool transcript_lags;      /* the last answer may not be on disk yet */
     bool can_end_turn;         /* ANSWER_END_TURN works at a step */
     bool replaces_at_turn_end; /* ANSWER_OPEN works at the end of a turn, with no glue */
@@ -62,6 +66,7 @@ enum session_answer_kind {
 struct session_answer {
     enum session_answer_kind kind;
     struct buf text;
+    bool guarded;      /* the session is not one that we leave alone */
     struct buf notice; /* for the user, whatever the kind */
 };
 

@@ -11,7 +11,9 @@ struct invocation {
     const char *warning;  /* why not, if the user would expect otherwise */
     char *prompt;         /* the one among the words, if any */
     bool headless;
-    bool has_budget;     /* of turns or money, which a clear in process would renew */
+    bool has_budget; /* of turns or money, which a clear in process would renew */
+    bool sets_model;
+    bool sets_permissions;
     bool streams_output; /* headless stdout is one JSON event a line */
     bool streams_input;  /* stdin carries further messages, so the process cannot be replaced */
 };
@@ -27,8 +29,10 @@ struct launch {
 struct inheritance {
     const cJSON *settings; /* in force at the receipt, as the harness's hooks and transcript gave */
     const char *opening;   /* NULL if it must wait for the user */
-    bool in_background;    /* start it as a background session */
-    uint64_t requests;     /* model requests that the chain has made in this run */
+    const char
+        *resume_session;    /* go on in this old session instead, with `opening` as its prompt */
+    bool in_background;     /* start it as a background session */
+    uint64_t requests;      /* model requests that the chain has made in this run */
     const char *transcript; /* of the session that ended in this run; NULL if none did */
     cJSON *totals;          /* as in struct headless_output */
 };
@@ -58,6 +62,8 @@ struct harness {
                    const char *scratch, struct launch *launch, struct error *err);
     /* Optional: why a new process could not be given these settings, or NULL if it can. */
     const char *(*cannot_restore)(const cJSON *settings);
+    /* Optional: whether these settings forbid writing in the project. */
+    bool (*is_read_only)(const cJSON *settings);
     /* Optional: whether the CLI would act on part of `text` if it came as a prompt. The opening
      * then goes through hook context. */
     bool (*would_expand)(const char *text, const char *project);

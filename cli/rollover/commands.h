@@ -1,0 +1,13 @@
+/* The commands that start and steer a chain. */
+#pragma once
+#include "cli/command.h"
+
+extern const struct command command_rollover;
+extern const struct command command_rollover_run;
+extern const struct command command_rollover_continue;
+extern const struct command command_rollover_status;
+extern const struct command command_rollover_request;
+extern const struct command command_rollover_snooze;
+extern const struct command command_rollover_off;
+extern const struct command command_rollover_on;
+extern const struct command command_rollover_hook;

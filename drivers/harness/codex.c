@@ -1,0 +1,249 @@
+/* Codex's command line and headless output. */
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "drivers/harness/codex_overrides.h"
+#include "drivers/harness/codex_transcript.h"
+#include "drivers/harness/harness.h"
+#include "drivers/harness/totals.h"
+#include "drivers/harness/words.h"
+
+#include <fcntl.h>
+
+#define CONFIG NAMES("-c", "--config")
+#define LAST_MESSAGE NAMES("-o", "--output-last-message")
+#define BYPASS NAMES("--dangerously-bypass-approvals-and-sandbox", "--yolo")
+
+static const struct grammar grammar = {
+    .one_value = NAMES("-c", "--config", "--enable", "--disable", "--remote",
+                       "--remote-auth-token-env", "--env", "-m", "--model", "--local-provider",
+                       "-p", "--profile", "-s", "--sandbox", "-C", "--cd", "--add-dir", "-a",
+                       "--ask-for-approval", "--thread-source", "--cyber-access-program",
+                       "--output-schema", "--color", "-o", "--output-last-message"),
+    .many_values = NAMES("-i", "--image"),
+};
+
+static const char *const *const other_subcommands =
+    NAMES("agents", "review", "login", "logout", "mcp", "plugin", "app-server", "remote-control",
+          "completion", "update", "doctor", "sandbox", "debug", "queue", "archive", "unarchive",
+          "delete", "migrate-rollouts", "migrate-nfs-db", "exec-server", "features", "help");
+
+static bool operand_is(const struct words *words, size_t index, const char *const *names) {
+    const struct word *operand = words_operand(words, index);
+    return operand && !operand->after_dashes && names_include(names, operand->values.items[0]);
+}
+
+static bool is_exec(const struct words *words) {
+    return operand_is(words, 0, NAMES("exec", "e"));
+}
+
+static bool resumes(const struct words *words) {
+    return operand_is(words, is_exec(words), NAMES("resume", "fork"));
+}
+
+static void understand(struct invocation *invocation) {
+    AUTO_WORDS words = words_split(&grammar, &invocation->words);
+    invocation->headless = is_exec(&words);
+    if (operand_is(&words, 0, other_subcommands) ||
+        (invocation->headless && operand_is(&words, 1, NAMES("review", "help"))) ||
+        words_find(&words, NAMES("-h", "--help", "-V", "--version"))) {
+        invocation->passes_through = true;
+        return;
+    }
+    if (words_find(&words, NAMES("--remote", "--cloud")))
+        invocation->warning = "the session runs outside this process";
+    else if (words_find(&words, NAMES("--ephemeral")))
+        invocation->warning = "--ephemeral leaves no transcript to measure";
+    invocation->passes_through = invocation->warning != NULL;
+    const struct word *prompt = resumes(&words) ? NULL : words_operand(&words, is_exec(&words));
+    if (prompt && !text_equal(prompt->values.items[0], "-"))
+        string_replace(&invocation->prompt, prompt->values.items[0]);
+    invocation->sets_model = words_find(&words, NAMES("-m", "--model"));
+    invocation->sets_permissions =
+        words_find(&words, BYPASS) ||
+        words_find(&words,
+                   NAMES("-s", "--sandbox", "-a", "--ask-for-approval", "--approve-for-me"));
+    invocation->streams_output = invocation->headless && words_find(&words, NAMES("--json"));
+}
+
+/* Takes every -c out of `words`, and appends them to `argv` with our hooks merged in. */
+static int add_overrides(struct words *words, bool wires_hooks, struct strlist *argv,
+                         struct error *err) {
+    AUTO_STRLIST overrides = {0};
+    for (size_t i = 0; i < words->count; i++)
+        if (names_include(CONFIG, words->items[i].option))
+            strlist_extend(&overrides, &words->items[i].values);
+    words_drop(words, CONFIG);
+    AUTO_FREE char *hook_program = path_beside_program("reverify-hook");
+    if (wires_hooks && codex_overrides_add_hooks(&overrides, hook_program, err) < 0)
+        return -1;
+    for (size_t i = 0; i < overrides.count; i++)
+        strlist_add_all(argv, "-c", overrides.items[i], NULL);
+    return 0;
+}
+
+/* The user's words in their order, since an option belongs to the subcommand before it. */
+static void add_first_words(const struct words *words, struct strlist *argv) {
+    bool dashes_added = false;
+    for (size_t i = 0; i < words->count; i++) {
+        struct word *word = &words->items[i];
+        if (word->after_dashes && !dashes_added)
+            strlist_add(argv, "--");
+        dashes_added |= word->after_dashes;
+        if (!word->option)
+            strlist_extend(argv, &word->values);
+        else if (names_include(grammar.many_values, word->option) && !word->attached)
+            /* A -c that ended the list is gone, so each value gets an option of its own. */
+            for (size_t k = 0; k < word->values.count; k++)
+                strlist_add_owned(argv, xasprintf("--image=%s", word->values.items[k]));
+        else
+            words_add_options(&(struct words){word, 1, 1}, argv);
+    }
+}
+
+static void restore_permissions(struct words *words, const cJSON *settings, struct strlist *argv) {
+    const char *approval = json_text(settings, "approval_policy");
+    const char *profile = json_text(settings, "active_permission_profile.id");
+    const char *sandbox = json_text(settings, "sandbox_policy.type");
+    if (text_equal(sandbox, "danger-full-access") && text_equal(approval, "never") &&
+        words_find(words, BYPASS))
+        return;
+    if (approval) {
+        words_drop(words, NAMES("-a", "--ask-for-approval", "--approve-for-me"));
+        codex_overrides_set(argv, "approval_policy", approval);
+        codex_overrides_set(argv, "approvals_reviewer",
+                            json_text_or(settings, "approvals_reviewer", "user"));
+    }
+    if (!profile && !sandbox)
+        return;
+    words_drop(words, BYPASS);
+    words_drop(words, NAMES("-s", "--sandbox"));
+    if (profile) {
+        codex_overrides_set(argv, "default_permissions", profile);
+        return;
+    }
+    strlist_add_all(argv, "--sandbox", sandbox, NULL);
+    if (cJSON_IsFalse(json_at(settings, "sandbox_policy.network_access")))
+        strlist_add_all(argv, "-c", "sandbox_workspace_write.network_access=false", NULL);
+}
+
+static void restore_settings(struct words *words, const cJSON *settings, struct strlist *argv) {
+    const char *model = json_text(settings, "model");
+    if (model) {
+        words_drop(words, NAMES("-m", "--model"));
+        strlist_add_all(argv, "--model", model, NULL);
+    }
+    const char *effort = json_text_or(settings, "reasoning_effort", json_text(settings, "effort"));
+    if (effort)
+        codex_overrides_set(argv, "model_reasoning_effort", effort);
+    const char *folder = json_text(settings, "cwd");
+    if (folder) {
+        words_drop(words, NAMES("-C", "--cd", "--worktree"));
+        strlist_add_all(argv, "--cd", folder, NULL);
+    }
+    restore_permissions(words, settings, argv);
+}
+
+static int prepare(const struct invocation *invocation, const struct inheritance *inheritance,
+                   const char *scratch, struct launch *launch, struct error *err) {
+    struct strlist *argv = &launch->argv;
+    AUTO_WORDS words = words_split(&grammar, &invocation->words);
+    /* A daemon would own the session, and keep it running after its terminal is gone. */
+    if (!invocation->headless && !words_find(&words, NAMES("--no-daemon")))
+        strlist_add(argv, "--no-daemon");
+    if (inheritance && invocation->headless)
+        strlist_add(argv, "exec");
+    if (add_overrides(&words, scratch != NULL, argv, err) < 0)
+        return -1;
+    if (!inheritance) {
+        add_first_words(&words, argv);
+        return 0;
+    }
+    words_drop(&words, NAMES("--last", "--all", "--include-non-interactive", "-i", "--image"));
+    restore_settings(&words, inheritance->settings, argv);
+    words_add_options(&words, argv);
+    /* The old session's last answer is printed just before, and the user must see it to reply. */
+    if (!inheritance->opening && !words_find(&words, NAMES("--no-alt-screen")))
+        strlist_add(argv, "--no-alt-screen");
+    launch->opening_on_stdin = invocation->headless;
+    if (inheritance->opening)
+        strlist_add_all(argv, "--", invocation->headless ? "-" : inheritance->opening, NULL);
+    return 0;
+}
+
+static const char *cannot_restore(const cJSON *settings) {
+    if (!text_equal(json_text_or(settings, "collaboration_mode.mode", "default"), "default"))
+        return "a new Codex process cannot be started in plan mode";
+    if (!json_get(settings, "active_permission_profile") &&
+        !names_include(NAMES("read-only", "workspace-write", "danger-full-access"),
+                       json_text_or(settings, "sandbox_policy.type", "read-only")))
+        return "a new Codex process cannot be given this sandbox";
+    return NULL;
+}
+
+static bool is_read_only(const cJSON *settings) {
+    return json_text_is(settings, "sandbox_policy.type", "read-only") ||
+           json_text_is(settings, "collaboration_mode.mode", "plan");
+}
+
+static void add_line(struct buf *out, const cJSON *event) {
+    json_print(out, event);
+    buf_add_char(out, '\n');
+}
+
+static void sift_output(const struct invocation *invocation, struct bytes line,
+                        struct headless_output *output) {
+    AUTO_JSON *event = invocation->streams_output && bytes_contain(line, "\"turn.")
+                           ? json_parse_foreign(line)
+                           : NULL;
+    if (json_text_is(event, "type", "turn.completed")) {
+        totals_add(event, json_get(output->totals, "chain"), NULL);
+        json_set(output->totals, "chain", json_copy(event));
+        add_line(&output->held, event);
+    } else if (json_text_is(event, "type", "turn.started")) {
+        if (!json_get(output->totals, "started"))
+            buf_add_bytes(&output->live, line);
+        json_set(output->totals, "started", NULL);
+    } else {
+        bool is_final = !invocation->streams_output || json_text_is(event, "type", "turn.failed");
+        buf_add_bytes(is_final ? &output->held : &output->live, line);
+    }
+}
+
+static void finish_output(const struct invocation *invocation, const char *answer,
+                          struct headless_output *output) {
+    if (!answer)
+        return;
+    AUTO_WORDS words = words_split(&grammar, &invocation->words);
+    const char *path = words_value(&words, LAST_MESSAGE);
+    AUTO_FD fd = path ? open(path, O_WRONLY | O_TRUNC | O_CLOEXEC | O_NONBLOCK) : -1;
+    if (fd >= 0)
+        fd_write_all(fd, bytes_of(answer));
+    if (!invocation->streams_output) {
+        buf_truncate(&output->held, 0);
+        buf_printf(&output->held, "%s\n", answer);
+        return;
+    }
+    AUTO_JSON *event = json_new_object();
+    json_add_text(event, "type", "item.completed");
+    cJSON *item = json_add_object(event, "item");
+    json_add_text(item, "id", "item_last_answer");
+    json_add_text(item, "type", "agent_message");
+    json_add_text(item, "text", answer);
+    add_line(&output->live, event);
+}
+
+const struct harness harness_codex = {
+    .name = "codex",
+    .title = "Codex",
+    .install_hint = "npm install -g @openai/codex",
+    .resume_command = "codex resume",
+    .session_variable = "CODEX_SESSION_ID",
+    .transcript = &codex_transcript,
+    .understand = understand,
+    .prepare = prepare,
+    .cannot_restore = cannot_restore,
+    .is_read_only = is_read_only,
+    .sift_output = sift_output,
+    .finish_output = finish_output,
+};

@@ -1,0 +1,25 @@
+#include "drivers/harness/harness.h"
+
+#include "base/text.h"
+
+extern const struct harness harness_claude;
+extern const struct harness harness_codex;
+
+const struct harness *const harnesses[] = {&harness_claude, &harness_codex, NULL};
+
+const struct harness *harness_find(const char *name) {
+    for (const struct harness *const *harness = harnesses; *harness; harness++)
+        if (text_equal((*harness)->name, name))
+            return *harness;
+    return NULL;
+}
+
+void invocation_release(struct invocation *invocation) {
+    strlist_release(&invocation->words);
+    string_replace(&invocation->prompt, NULL);
+}
+
+void launch_release(struct launch *launch) {
+    strlist_release(&launch->argv);
+    strlist_release(&launch->env);
+}

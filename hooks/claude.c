@@ -1,0 +1,112 @@
+/* Claude Code's hooks, and the two events that our mod relays. */
+#include "base/text.h"
+#include "drivers/harness/claude_transcript.h"
+#include "hooks/common.h"
+#include "hooks/protocol.h"
+
+static const struct event_name names[] = {
+    {"SessionStart", SESSION_STARTED},
+    {"UserPromptSubmit", SESSION_PROMPTED},
+    {"PreToolUse", SESSION_BEFORE_TOOL},
+    {"PostToolBatch", SESSION_STEPPED},
+    {"Stop", SESSION_TURN_ENDED},
+    {"Interrupt", SESSION_INTERRUPTED},
+    {"PreCompact", SESSION_BEFORE_COMPACTION},
+    {"ModReady", SESSION_GLUE_READY},
+    {"ModTurnComplete", SESSION_TAKE},
+    {0},
+};
+
+static const char worktrees[] = "/.claude/worktrees/";
+
+static void read_settings(const cJSON *input, struct session_event *event) {
+    const char *mode = json_text(input, "permission_mode");
+    if (!mode || !event->model)
+        return;
+    event->cannot_write = text_equal(mode, "plan");
+    event->settings = json_new_object();
+    json_add_text(event->settings, "permission_mode", mode);
+    json_add_text(event->settings, "model", event->model);
+    json_add_text(event->settings, "effort", json_text(input, "effort.level"));
+    const char *inside = event->cwd ? strstr(event->cwd, worktrees) : NULL;
+    const char *name = inside ? inside + strlen(worktrees) : NULL;
+    json_add(event->settings, "worktree",
+             name ? json_new_bytes(bytes_from(name, strcspn(name, "/"))) : NULL);
+}
+
+static void read_jobs(const cJSON *input, struct session_event *event) {
+    if (!json_get(input, "background_tasks"))
+        return;
+    event->jobs = json_new_object();
+    const cJSON *job;
+    cJSON_ArrayForEach (job, json_get(input, "background_tasks")) {
+        const char *what = json_text_or(job, "description", json_text_or(job, "type", "a task"));
+        if (json_text(job, "id") && text_equal(json_text_or(job, "status", "running"), "running"))
+            json_set(event->jobs, json_text(job, "id"),
+                     json_new_text(json_text_or(job, "command", what)));
+    }
+    cJSON_ArrayForEach (job, json_get(input, "session_crons"))
+        if (json_text(job, "id"))
+            json_add_textf(event->jobs, json_text(job, "id"), "scheduled prompt: %s",
+                           json_text_or(job, "prompt", ""));
+}
+
+static void read_tools(const cJSON *input, struct session_event *event) {
+    if (json_text_is(input, "tool_name", "Bash"))
+        event->tool_command = json_text(input, "tool_input.command");
+    else
+        event->tool_path = json_text(input, "tool_input.file_path");
+    event->tool_only_reads = json_text_is(input, "tool_name", "Read");
+    const cJSON *call;
+    cJSON_ArrayForEach (call, json_get(input, "tool_calls"))
+        if (json_text_is(call, "tool_name", "Bash"))
+            common_add_command(event, json_text(call, "tool_input.command"),
+                               json_text(call, "tool_response"));
+}
+
+static bool read_event(const cJSON *input, struct session_event *event) {
+    if (!common_read(input, names, event) ||
+        text_starts_with(event->prompt, "<task-notification>") ||
+        (event->kind == SESSION_BEFORE_COMPACTION && !json_text_is(input, "trigger", "auto")))
+        return false;
+    event->from_glue = event->kind == SESSION_GLUE_READY || event->kind == SESSION_TAKE ||
+                       (event->kind == SESSION_INTERRUPTED && !event->transcript);
+    if (!event->from_glue && getenv("CLAUDE_PROJECT_DIR"))
+        event->project = getenv("CLAUDE_PROJECT_DIR"); /* unlike cwd, it ignores the model's cd */
+    event->window = json_u64_or(input, "context_window.context_window_size", 0);
+    event->headless = text_starts_with(getenv("CLAUDE_CODE_ENTRYPOINT"), "sdk");
+    event->transcript_lags = event->can_end_turn = event->user_can_clear = true;
+    read_settings(input, event);
+    read_jobs(input, event);
+    read_tools(input, event);
+    return true;
+}
+
+static void write_for_mod(const struct session_answer *answer, cJSON *output) {
+    common_add_notice(answer, "notice", output);
+    if (answer->kind != ANSWER_OPEN)
+        return;
+    json_add_bool(output, "clear", true);
+    json_add_text(output, "prompt", buf_text(&answer->text));
+}
+
+static void write_answer(const cJSON *input, const struct session_event *event,
+                         const struct session_answer *answer, cJSON *output) {
+    if (event->from_glue) {
+        write_for_mod(answer, output);
+        return;
+    }
+    common_write(input, answer, output);
+    if (answer->kind == ANSWER_ALLOW_TOOL) {
+        json_add_text(common_specific_output(input, output), "permissionDecision", "allow");
+    } else if (answer->kind == ANSWER_END_TURN) {
+        json_add_bool(output, "continue", false);
+        json_add_text(output, "stopReason", "reverify: the hand-off is written");
+    } else if (answer->kind == ANSWER_HOLD_COMPACTION) {
+        json_add_text(output, "decision", "block");
+        json_add_text(output, "reason", "reverify opens a fresh session instead");
+    }
+}
+
+const struct hook_protocol hook_protocol_claude = {"claude", &claude_transcript, read_event,
+                                                   write_answer};

@@ -1,0 +1,65 @@
+#include "hooks/common.h"
+
+#include "base/text.h"
+
+static enum session_source source_of(const char *source) {
+    if (text_equal(source, "resume") || text_equal(source, "fork"))
+        return SOURCE_RESUMED;
+    if (text_equal(source, "clear"))
+        return SOURCE_CLEARED;
+    return text_equal(source, "compact") ? SOURCE_COMPACTED : SOURCE_FRESH;
+}
+
+bool common_read(const cJSON *input, const struct event_name *names, struct session_event *event) {
+    while (names->name && !json_text_is(input, "hook_event_name", names->name))
+        names++;
+    if (!names->name || json_text(input, "agent_id"))
+        return false;
+    event->kind = names->kind;
+    if (event->kind == SESSION_STARTED)
+        event->source = source_of(json_text(input, "source"));
+    event->session = json_text(input, "session_id");
+    event->transcript = json_text(input, "transcript_path");
+    event->project = event->cwd = json_text(input, "cwd");
+    event->model = json_text(input, "model");
+    event->prompt = event->kind == SESSION_PROMPTED ? json_text(input, "prompt") : NULL;
+    event->last_answer = json_text(input, "last_assistant_message");
+    return true;
+}
+
+void common_add_command(struct session_event *event, const char *command, const char *output) {
+    /* Only our own commands matter at a step; the others are read from the transcript. */
+    if (!command || !strstr(command, "reverify"))
+        return;
+    if (!event->commands)
+        event->commands = json_new_array();
+    cJSON *entry = json_add_object(event->commands, NULL);
+    json_add_text(entry, "command", command);
+    json_add_text(entry, "output", output ? output : "");
+}
+
+cJSON *common_specific_output(const cJSON *input, cJSON *output) {
+    cJSON *specific = json_add_object(output, "hookSpecificOutput");
+    json_add_text(specific, "hookEventName", json_text(input, "hook_event_name"));
+    return specific;
+}
+
+void common_add_notice(const struct session_answer *answer, const char *key, cJSON *output) {
+    if (answer->notice.len == 0)
+        return;
+    AUTO_BUF safe = {0};
+    text_escape_block(&safe, buf_bytes(&answer->notice));
+    json_add_textf(output, key, "reverify: %s", buf_text(&safe));
+}
+
+void common_write(const cJSON *input, const struct session_answer *answer, cJSON *output) {
+    common_add_notice(answer, "systemMessage", output);
+    if (answer->kind == ANSWER_TELL) {
+        json_add_text(common_specific_output(input, output), "additionalContext",
+                      buf_text(&answer->text));
+    } else if (answer->kind == ANSWER_REFUSE_TOOL) {
+        cJSON *specific = common_specific_output(input, output);
+        json_add_text(specific, "permissionDecision", "deny");
+        json_add_text(specific, "permissionDecisionReason", buf_text(&answer->text));
+    }
+}

@@ -1,0 +1,34 @@
+#include "hooks/dispatch.h"
+
+#include "hooks/protocol.h"
+
+int hook_dispatch(const char *harness, bool one_run, struct bytes text, struct buf *out,
+                  struct error *err) {
+    const struct hook_protocol *protocol = hook_protocol_find(harness);
+    if (!protocol)
+        return error_set(err, ERROR_USAGE, "unknown harness '%s'", harness);
+    AUTO_JSON *input = json_parse_foreign(text);
+    if (json_text_is(input, "hook_event_name", HOOK_PROBE_EVENT)) {
+        buf_add(out, "{\"reverify\":\"" REVERIFY_VERSION "\"}\n");
+        return 0;
+    }
+    AUTO(session_event_release) struct session_event event = {0};
+    if (!hook_protocol_read(protocol, input, one_run, &event))
+        return 0;
+    AUTO(session_answer_release) struct session_answer answer = {0};
+    struct error failure = {0};
+    if (session_handle(&event, &answer, &failure) < 0) {
+        session_answer_release(&answer);
+        answer.kind = ANSWER_NOTHING;
+        /* Once a turn is enough for the user to hear of it. */
+        if (event.kind == SESSION_TURN_ENDED || event.kind == SESSION_TAKE)
+            buf_printf(&answer.notice, "no rollover for now: %s", failure.message);
+    }
+    AUTO_JSON *output = json_new_object();
+    protocol->write(input, &event, &answer, output);
+    if (output->child) {
+        json_print(out, output);
+        buf_add_char(out, '\n');
+    }
+    return 0;
+}

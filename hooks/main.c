@@ -1,0 +1,86 @@
+/* reverify-hook HARNESS [--one-run]: the small program that a harness calls after every step.
+ * It rules out "nothing to do" from one small file and the transcript's end, and passes all else to
+ * reverify. It always exits 0, and prints only a whole answer: no fault of ours blocks a session.
+ */
+#include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "hooks/dispatch.h"
+#include "hooks/protocol.h"
+#include "rollover/binding.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+enum { DECISION_TIMEOUT_MS = 55000 }; /* within the time that we ask harnesses to allow */
+
+static bool step_is_quiet(const struct hook_protocol *protocol, const struct session_event *event,
+                          const struct binding *binding) {
+    if (binding->quiet_below == 0 || event->commands || event->window != binding->window ||
+        !bytes_equal(bytes_of(event->model), bytes_of(binding->model)))
+        return false;
+    if (event->tokens || !event->transcript)
+        return event->tokens < binding->quiet_below;
+    return transcript_measure(protocol->transcript, event->transcript) < binding->quiet_below;
+}
+
+static bool has_nothing_to_do(const struct hook_protocol *protocol,
+                              const struct session_event *event) {
+    if (event->headless && !getenv("REVERIFY_LAUNCHER") && !getenv("REVERIFY_ROLLOVER_TOKENS"))
+        return true;
+    if (event->kind != SESSION_STEPPED && event->kind != SESSION_BEFORE_TOOL)
+        return false;
+    AUTO_BINDING binding = binding_read(event->harness, event->session);
+    if (event->kind == SESSION_STEPPED)
+        return step_is_quiet(protocol, event, &binding);
+    return (binding.watching || !binding.chain) &&
+           !(event->tool_command && strstr(event->tool_command, "reverify")) &&
+           !(event->tool_path && strstr(event->tool_path, "/attachments/"));
+}
+
+static void pass_on(const char *harness, bool one_run, struct bytes input) {
+    AUTO_FREE char *program = path_beside_program("reverify");
+    struct process_options options = {
+        (const char *[]){program, "rollover", "hook", harness, one_run ? "--one-run" : NULL, NULL},
+        .input = input,
+        .timeout_ms = DECISION_TIMEOUT_MS,
+    };
+    AUTO_PROCESS result = {0};
+    if (process_run(&options, &result, NULL) < 0)
+        return;
+    if (result.status == 0)
+        fd_write_all(STDOUT_FILENO, buf_bytes(&result.out));
+}
+
+static void shorten(const struct hook_protocol *protocol, const cJSON *input) {
+    AUTO_BINDING binding = binding_read(protocol->harness, json_text(input, "session_id"));
+    AUTO_JSON *output = json_new_object();
+    if (binding.chain)
+        protocol->shorten(input, output);
+    AUTO_BUF text = {0};
+    if (output->child)
+        json_print(&text, output);
+    fd_write_all(STDOUT_FILENO, buf_bytes(&text));
+}
+
+int main(int argc, char **argv) {
+    const struct hook_protocol *protocol = argc > 1 ? hook_protocol_find(argv[1]) : NULL;
+    if (!protocol) {
+        fputs("usage: reverify-hook HARNESS, with the harness's own hook event on stdin\n", stderr);
+        return 0;
+    }
+    bool one_run = argc > 2 && text_equal(argv[2], "--one-run");
+    AUTO_BUF text = {0};
+    if (fd_read_all(STDIN_FILENO, "stdin", HOOK_INPUT_MAX_BYTES, &text, NULL) < 0)
+        return 0;
+    AUTO_JSON *input = json_parse_foreign(buf_bytes(&text));
+    AUTO(session_event_release) struct session_event event = {0};
+    bool for_guard = hook_protocol_read(protocol, input, one_run, &event);
+    if (for_guard ? !has_nothing_to_do(protocol, &event)
+                  : json_text_is(input, "hook_event_name", HOOK_PROBE_EVENT))
+        pass_on(protocol->harness, one_run, buf_bytes(&text));
+    else if (!for_guard && protocol->shorten)
+        shorten(protocol, input);
+    return 0;
+}

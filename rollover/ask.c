@@ -1,0 +1,187 @@
+#include "rollover/ask.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/project_dir.h"
+#include "base/random.h"
+#include "base/sha256.h"
+#include "base/text.h"
+#include "rollover/chain_fields.h"
+#include "rollover/intake.h"
+#include "rollover/mask.h"
+#include "rollover/policy.h"
+#include "rollover/receipt.h"
+#include "templates/rollover.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+/* UTF-16 or CRLF make a file larger than the text in it. */
+#define LARGEST_FILE (4 * (size_t)HANDOFF_MAX_BYTES)
+
+void submission_release(struct submission *submission) {
+    handoff_release(&submission->handoff);
+    buf_release(&submission->problem);
+}
+
+static uint64_t modified_ns(const char *path) {
+    struct stat status;
+    if (lstat(path, &status) < 0)
+        return 0;
+    return (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
+}
+
+/* A template as part of a line. */
+static char *phrase(const char *text) {
+    struct bytes trimmed = bytes_trim(bytes_of(text));
+    return xstrndup((const char *)trimmed.data, trimmed.len);
+}
+
+static char *how_to_give(const struct chain *chain) {
+    return phrase(chain->restricted ? template_rollover_ask_in_reply_md
+                                    : template_rollover_ask_in_file_md);
+}
+
+static char *what_follows(const struct chain *chain, bool mid_turn) {
+    if (!mid_turn)
+        return phrase(template_rollover_then_stop_md);
+    return phrase(chain->succession == SUCCESSION_USER && !chain->restricted
+                      ? template_rollover_then_go_on_md
+                      : template_rollover_then_stop_mid_turn_md);
+}
+
+static int name_file(struct chain *chain, struct error *err) {
+    AUTO_FREE char *root = project_dir_locate(chain->project, NULL);
+    AUTO_FREE char *folder = project_dir_create(root, "handoff", err);
+    if (!folder)
+        return -1;
+    free(chain->handoff_path);
+    chain->handoff_path = xasprintf("%s/%s-%" PRIu64 "-%04x.md", folder, chain->id, ++chain->asks,
+                                    (unsigned)(random_u64() & 0xffff));
+    /* The file system's own clock and grain decide what was written after this moment. */
+    chain->asked_ns = utimensat(AT_FDCWD, folder, NULL, 0) == 0 ? modified_ns(folder) : 0;
+    return 0;
+}
+
+int ask_for_handoff(struct chain *chain, const struct session_event *event,
+                    struct session_answer *answer, struct error *err) {
+    if (name_file(chain, err) < 0)
+        return -1;
+    chain->asked_at = chain->read_offset;
+    chain->asked_mid_turn = event->kind == SESSION_STEPPED;
+    const char *last = event->last_answer ? event->last_answer : chain->last_answer;
+    intake_keep_text(&chain->real_answer, chain->asked_mid_turn ? NULL : last);
+    string_replace(&chain->failure, NULL);
+
+    AUTO_FREE char *why = phrase(chain->request_reason ? template_rollover_why_requested_md
+                                                       : template_rollover_why_full_md);
+    AUTO_FREE char *how = how_to_give(chain);
+    AUTO_FREE char *then = what_follows(chain, chain->asked_mid_turn);
+    answer->kind = ANSWER_TELL;
+    text_fill(&answer->text, template_rollover_ask_md, "why", why, "path", chain->handoff_path,
+              "how", how, "form", template_rollover_form_md, "claims", "", "then", then, NULL);
+
+    cJSON *details = json_new_object();
+    json_add_text(details, "handoff", chain->handoff_path);
+    json_add_text(details, "reason", chain->request_reason);
+    struct guard_facts facts = policy_facts(chain);
+    json_add_u64(details, "threshold", guard_trigger(&chain->guard, &facts));
+    json_add_bool(details, "mid_turn", chain->asked_mid_turn);
+    chain_log(chain, "block", details);
+    string_replace(&chain->request_reason, NULL);
+    return 0;
+}
+
+static int read_file(const struct chain *chain, struct handoff *handoff, struct error *err) {
+    AUTO_FREE char *folder = path_parent(chain->handoff_path);
+    AUTO_FREE char *root = path_parent(folder);
+    AUTO_BUF saved = {0};
+    if (!file_exists(chain->handoff_path))
+        return error_set(err, ERROR_INPUT, "the file was not written");
+    if (project_dir_check(root, "handoff", err) < 0 ||
+        file_read_untrusted(chain->handoff_path, LARGEST_FILE, &saved, err) < 0)
+        return strstr(err->message, "over the limit")
+                   ? error_set(err, ERROR_INPUT, "it is far over the limit of 24 KiB")
+                   : -1;
+    if (modified_ns(chain->handoff_path) < chain->asked_ns)
+        return error_set(err, ERROR_INPUT, "the file is older than the request");
+    return handoff_parse(buf_bytes(&saved), handoff, err);
+}
+
+static bool repeats_last_session(const struct chain *chain, const struct handoff *handoff) {
+    AUTO_FREE char *path = receipt_handoff_path(chain, chain->receipts);
+    AUTO_FREE char *masked = mask_credentials(buf_text(&handoff->text));
+    AUTO_BUF previous = {0};
+    return !chain->weighed && file_read(path, MIB, &previous, NULL) == 0 &&
+           text_equal(buf_text(&previous), masked);
+}
+
+void ask_inspect(const struct chain *chain, const char *reply, struct submission *submission) {
+    struct error problem = {0};
+    if (read_file(chain, &submission->handoff, &problem) < 0) {
+        struct error in_reply = {0};
+        submission->in_reply =
+            reply && handoff_parse(bytes_of(reply), &submission->handoff, &in_reply) == 0;
+        if (!submission->in_reply) {
+            submission->grade = HANDOFF_UNSOUND;
+            buf_add(&submission->problem,
+                    reply && chain->restricted ? in_reply.message : problem.message);
+            return;
+        }
+    }
+    if (repeats_last_session(chain, &submission->handoff))
+        buf_add(&submission->problem, template_rollover_unchanged_md);
+    submission->grade = submission->problem.len ? HANDOFF_REFUTED : HANDOFF_SOUND;
+}
+
+void ask_for_correction(const struct chain *chain, const struct submission *submission,
+                        struct session_answer *answer) {
+    AUTO_FREE char *how = how_to_give(chain);
+    AUTO_FREE char *then = what_follows(chain, chain->asked_mid_turn);
+    AUTO_FREE char *problem = phrase(buf_text(&submission->problem));
+    bool in_form = submission->grade == HANDOFF_UNSOUND;
+    answer->kind = ANSWER_TELL;
+    text_fill(&answer->text,
+              in_form ? template_rollover_correct_form_md : template_rollover_correct_content_md,
+              "problem", problem, "path", chain->handoff_path, "how", how, "then", then, NULL);
+    AUTO_FREE char *masked = mask_credentials(problem);
+    chain_log_text(chain, in_form ? "handoff_rejected" : "handoff_refuted", "problem", masked);
+}
+
+bool ask_names_file(const struct chain *chain, const char *path) {
+    if (!text_equal(path, chain->handoff_path))
+        return false;
+    /* Through a link, leave to write this file would be leave to write any other. */
+    AUTO_FREE char *root = project_dir_locate(chain->project, NULL);
+    AUTO_FREE char *relative = path_join("handoff", path_name(path));
+    return project_dir_check(root, relative, NULL) == 0;
+}
+
+int ask_write_file(const struct chain *chain, const char *text, struct error *err) {
+    AUTO_FREE char *root = project_dir_locate(chain->project, NULL);
+    AUTO_FREE char *folder = project_dir_create(root, "handoff", err);
+    AUTO_FREE char *masked = mask_credentials(text);
+    return folder ? file_write_atomic(chain->handoff_path, bytes_of(masked), 0600, err) : -1;
+}
+
+int ask_accept(struct chain *chain, const struct submission *submission, struct error *err) {
+    const char *text = buf_text(&submission->handoff.text);
+    if (submission->in_reply)
+        ask_write_file(chain, text, NULL); /* for people to read; our own copy is what counts */
+    chain->next_step = submission->handoff.next_step;
+    if (receipt_issue(chain, text, err) < 0)
+        return -1;
+    policy_weigh_progress(chain);
+    AUTO_FREE char *path = receipt_path(chain, chain->receipts);
+    cJSON *details = json_new_object();
+    json_add_u64(details, "receipt", chain->receipts);
+    json_add_text(details, "path", path);
+    struct sha256 hash;
+    if (sha256_of_file(path, &hash, NULL) == 0)
+        json_add_text(details, "receipt_sha256", hash.hex);
+    json_add_text(details, "next_step", next_step_name(chain->next_step));
+    chain_log(chain, "receipt", details);
+    return 0;
+}

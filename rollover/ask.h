@@ -1,0 +1,28 @@
+/* Asking the model for a hand-off, and looking at what it gave. */
+#pragma once
+#include "rollover/handoff.h"
+#include "rollover/session.h"
+
+/* What the model has handed in so far. */
+struct submission {
+    enum guard_handoff grade;
+    struct handoff handoff;
+    struct buf problem; /* what is wrong with it, for the model */
+    bool in_reply;      /* so the file is ours to write */
+};
+
+void submission_release(struct submission *submission);
+
+/* Names a new file, makes its folder, and words the request. */
+int ask_for_handoff(struct chain *chain, const struct session_event *event,
+                    struct session_answer *answer, struct error *err);
+/* Whether `path` is the hand-off file, with no symlink on the way. */
+bool ask_names_file(const struct chain *chain, const char *path);
+/* Writes that file on the model's behalf. */
+int ask_write_file(const struct chain *chain, const char *text, struct error *err);
+/* Reads the file, or else `reply` (which may be NULL). Stores nothing. */
+void ask_inspect(const struct chain *chain, const char *reply, struct submission *submission);
+void ask_for_correction(const struct chain *chain, const struct submission *submission,
+                        struct session_answer *answer);
+/* Records the hand-off and issues its receipt. */
+int ask_accept(struct chain *chain, const struct submission *submission, struct error *err);

@@ -1,0 +1,20 @@
+/* sessions/<harness>-<session>.json ties a session to its chain. It is also all that reverify-hook
+ * reads of our state, so it says when a step needs no decision. */
+#pragma once
+#include "rollover/session.h"
+
+struct binding {
+    char *chain; /* NULL if the session has none */
+    char *model;
+    uint64_t window;
+    uint64_t quiet_below; /* a context smaller than this needs no decision, for that model */
+    bool watching;        /* no rollover is under way */
+};
+
+/* A missing or damaged file gives {0}. */
+struct binding binding_read(const char *harness, const char *session);
+/* Writes only if something differs. */
+int binding_write(const char *harness, const char *session, const struct binding *binding,
+                  struct error *err);
+void binding_release(struct binding *binding);
+#define AUTO_BINDING AUTO(binding_release) struct binding

@@ -1,0 +1,179 @@
+#include "rollover/intake.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "drivers/harness/harness.h"
+#include "rollover/mask.h"
+#include "rollover/messages.h"
+#include "rollover/progress.h"
+
+enum { LAG_WAIT_MS = 1500, LAG_POLL_MS = 15 };
+
+struct intake {
+    struct chain *chain;
+    struct error *err;
+    bool failed;
+};
+
+void intake_keep_text(char **slot, const char *text) {
+    char *masked = mask_credentials(text);
+    free(*slot);
+    *slot = masked;
+}
+
+void intake_settings(struct chain *chain, const cJSON *settings) {
+    const cJSON *setting;
+    cJSON_ArrayForEach (setting, settings) {
+        json_remove(chain->settings, setting->string);
+        if (!cJSON_IsNull(setting))
+            json_add(chain->settings, setting->string, json_copy(setting));
+    }
+}
+
+static void note_usage(struct chain *chain, const struct transcript_item *item) {
+    if (item->window)
+        chain->window = item->window;
+    if (item->tokens == 0)
+        return;
+    /* One request may stand on several lines. */
+    if (item->id && !text_equal(item->id, chain->last_request)) {
+        chain->requests++;
+        chain->spent_tokens += item->tokens;
+        string_replace(&chain->last_request, item->id);
+    }
+    chain->tokens = item->tokens;
+    if (chain->first_tokens == 0)
+        chain->first_tokens = item->tokens;
+    chain->overflowed = false;
+}
+
+static void note_job(struct chain *chain, const struct transcript_item *item) {
+    if (!item->id)
+        return;
+    json_remove(chain->jobs, item->id);
+    if (item->kind == TRANSCRIPT_JOB_STARTED) {
+        AUTO_FREE char *command = mask_credentials(item->text ? item->text : "");
+        json_add_text(chain->jobs, item->id, command);
+    }
+}
+
+static void note_state(struct chain *chain, const struct transcript_item *item) {
+    switch (item->kind) {
+    case TRANSCRIPT_USAGE:
+        note_usage(chain, item);
+        break;
+    case TRANSCRIPT_QUEUED:
+        chain->queued++;
+        break;
+    case TRANSCRIPT_UNQUEUED:
+        chain->queued -= chain->queued > 0;
+        break;
+    case TRANSCRIPT_JOB_STARTED:
+    case TRANSCRIPT_JOB_ENDED:
+        note_job(chain, item);
+        break;
+    case TRANSCRIPT_SETTINGS:
+        intake_settings(chain, item->data);
+        break;
+    case TRANSCRIPT_INTERRUPTED:
+        chain->interrupted_at = item->offset + 1;
+        chain->turn_open = false;
+        break;
+    case TRANSCRIPT_TURN_STARTED:
+        chain->turn_started_at = item->offset + 1;
+        chain->turn_open = true;
+        break;
+    case TRANSCRIPT_TURN_ENDED:
+        chain->turn_open = false;
+        break;
+    case TRANSCRIPT_COMPACTED:
+        chain->tokens = chain->first_tokens = 0;
+        chain->overflowed = false;
+        break;
+    case TRANSCRIPT_OVERFLOW:
+        chain->overflowed = true;
+        break;
+    default:
+        break;
+    }
+}
+
+static void visit(const struct transcript_item *item, void *context) {
+    struct intake *intake = context;
+    struct chain *chain = intake->chain;
+    if (intake->failed)
+        return;
+    int spoke = messages_note(chain, item, intake->err);
+    intake->failed = spoke < 0 || progress_note(chain, item, intake->err) < 0;
+    if (spoke > 0) {
+        chain->spoke_at = item->offset + 1;
+        chain->unattended_rollovers = 0;
+    }
+    if (item->kind == TRANSCRIPT_ANSWER)
+        intake_keep_text(&chain->last_answer, item->text);
+    else if (item->kind == TRANSCRIPT_USER || item->kind == TRANSCRIPT_COMMAND)
+        chain->answer_is_last = false;
+    chain->answer_is_last |= item->kind == TRANSCRIPT_ANSWER;
+    note_state(chain, item);
+}
+
+static void mask_strings(cJSON *node) {
+    if (cJSON_IsString(node))
+        intake_keep_text(&node->valuestring, node->valuestring);
+    for (cJSON *child = node->child; child; child = child->next)
+        mask_strings(child);
+}
+
+int intake_sync(struct chain *chain, struct error *err) {
+    const struct harness *harness = harness_find(chain->harness);
+    if (!harness || !chain->transcript)
+        return 0;
+    struct intake intake = {chain, err};
+    struct transcript_reader reader = {chain->read_memory, chain->read_offset, visit, &intake};
+    if (transcript_scan(harness->transcript, chain->transcript, &reader, err) < 0 || intake.failed)
+        return -1;
+    if (reader.offset != chain->read_offset)
+        mask_strings(chain->read_memory);
+    chain->read_offset = reader.offset;
+    return 0;
+}
+
+struct chain *intake_open_current(const char *id, struct error *err) {
+    AUTO_CHAIN *chain = chain_open(id, NULL);
+    uint64_t before = chain ? chain->read_offset : 0;
+    if (chain && intake_sync(chain, NULL) == 0 && chain->read_offset != before)
+        chain_save(chain, NULL);
+    chain_release(&chain);
+    return chain_read(id, err);
+}
+
+static bool holds_answer(const struct chain *chain, const char *answer) {
+    AUTO_FREE char *masked = mask_credentials(answer);
+    struct bytes whole = bytes_trim(bytes_of(masked));
+    struct bytes seen = bytes_trim(bytes_of(chain->last_answer));
+    /* An answer in several blocks ends with the last of them. */
+    return chain->answer_is_last && seen.len > 0 && seen.len <= whole.len &&
+           bytes_equal(bytes_after(whole, whole.len - seen.len), seen);
+}
+
+int intake_catch_up(struct chain *chain, const char *answer, struct error *err) {
+    uint64_t deadline = clock_monotonic_ms() + (answer && *answer ? LAG_WAIT_MS : 0);
+    while (intake_sync(chain, err) == 0) {
+        if (clock_monotonic_ms() >= deadline || holds_answer(chain, answer)) {
+            chain->answer_is_last = false; /* the next turn may end with the same words */
+            return 0;
+        }
+        clock_sleep_ms(LAG_POLL_MS);
+    }
+    return -1;
+}
+
+int intake_add_words(struct chain *chain, const char *text, struct error *err) {
+    /* An offset just inside the next line, where no item of the transcript can have it. */
+    struct transcript_item item = {TRANSCRIPT_USER, chain->read_offset + ++chain->added_words,
+                                   .text = text};
+    if (messages_note(chain, &item, err) < 0)
+        return -1;
+    chain->spoke_at = item.offset + 1;
+    return 0;
+}

@@ -1,0 +1,195 @@
+#include "rollover/launcher/orders.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "rollover/attach.h"
+#include "rollover/host.h"
+#include "rollover/intake.h"
+#include "rollover/locate.h"
+#include "rollover/policy.h"
+#include "rollover/successor.h"
+
+#include <unistd.h>
+
+enum { FAILURE_TAIL_BYTES = 3000 };
+
+void order_release(struct order *order) {
+    launch_release(&order->launch);
+    free(order->stdin_path);
+    free(order->output_path);
+    *order = (struct order){0};
+}
+
+static int order_cli(struct run *run, const struct inheritance *inheritance, struct order *order,
+                     struct error *err) {
+    const struct launcher_options *options = run->options;
+    AUTO(launch_release) struct launch launch = {0};
+    if (options->harness->prepare(options->invocation, inheritance, run->scratch, &launch, err) < 0)
+        return -1;
+    strlist_add(&order->launch.argv, options->harness->name);
+    strlist_extend(&order->launch.argv, &launch.argv);
+    strlist_extend(&order->launch.env, &launch.env);
+    strlist_add_owned(&order->launch.env, xasprintf("REVERIFY_LAUNCHER=%d", (int)getpid()));
+    if (!launch.opening_on_stdin || !inheritance)
+        return 1;
+    order->stdin_path = path_join(run->folder, "opening.md");
+    return file_write_atomic(order->stdin_path, bytes_of(inheritance->opening), 0600, err) < 0 ? -1
+                                                                                               : 1;
+}
+
+int order_first(struct run *run, struct order *order, struct error *err) {
+    return order_cli(run, NULL, order, err);
+}
+
+static void announce(const struct run *run, const struct chain *chain) {
+    AUTO_BUF notice = {0};
+    successor_announce(chain, chain->session_number + 1, chain->harness, chain->session, &notice);
+    if (chain->next_step != NEXT_GO_ON && chain->real_answer)
+        buf_printf(&notice, "\nIts last answer was:\n%s", chain->real_answer);
+    run->options->say(buf_text(&notice));
+}
+
+static int order_fresh(struct run *run, struct chain *chain, const char *ended_transcript,
+                       struct order *order, struct error *err) {
+    AUTO_BUF prompt = {0};
+    if (successor_prompt(chain, run->options->harness, &prompt, err) < 0 ||
+        attach_save(chain, NULL, NULL, err) < 0)
+        return -1;
+    struct inheritance inheritance = {
+        .settings = chain->settings,
+        .opening = prompt.len ? buf_text(&prompt) : NULL,
+        .requests = chain->requests,
+        .transcript = ended_transcript,
+        .totals = run->relay.output.totals,
+    };
+    if (order_cli(run, &inheritance, order, err) < 0) {
+        chain_log_text(chain, "stopped", "reason", err->message);
+        return -1;
+    }
+    relay_drop_held(&run->relay);
+    announce(run, chain);
+    return 1;
+}
+
+static bool goes_to_background(const struct run *run, const struct chain *chain) {
+    return text_equal(getenv("REVERIFY_ROLLOVER_SUCCESSOR"), "bg") &&
+           run->options->harness->has_background_sessions && !chain->headless &&
+           chain->next_step == NEXT_GO_ON;
+}
+
+static int send_to_background(struct run *run, struct chain *chain, struct error *err) {
+    /* Its own successors start from these words too, so they carry the wiring. */
+    AUTO(order_release) struct order wired = {0};
+    if (order_first(run, &wired, err) < 0)
+        return -1;
+    json_release(&chain->words);
+    chain->words = json_new_array();
+    for (size_t i = 1; i < wired.launch.argv.count; i++)
+        json_add_text(chain->words, NULL, wired.launch.argv.items[i]);
+    /* What starts below us from now on is not our CLI. */
+    AUTO_BUF notice = {0};
+    if (dir_remove_tree(run->folder, err) < 0 ||
+        successor_start_background(chain, &notice, err) < 0)
+        return -1;
+    run->options->say(buf_text(&notice));
+    run->result = (struct launcher_result){true};
+    return 0;
+}
+
+int order_successor(struct run *run, struct chain *chain, struct order *order, struct error *err) {
+    int ordered = goes_to_background(run, chain)
+                      ? send_to_background(run, chain, err)
+                      : order_fresh(run, chain, chain->transcript, order, err);
+    if (ordered < 0)
+        error_set(err, err->kind, "%s; 'reverify rollover continue %s' goes on with the chain",
+                  err->message, chain->id);
+    return ordered;
+}
+
+int order_resumption(struct run *run, struct chain *chain, struct order *order, struct error *err) {
+    AUTO_FREE char *text = memory_take(&chain->held_text);
+    string_replace(&chain->process,
+                   NULL); /* the next process takes the session over as it stands */
+    if (chain_save(chain, err) < 0)
+        return -1;
+    relay_drop_held(&run->relay);
+    struct inheritance inheritance = {chain->settings, text, .resume_session = chain->session,
+                                      .requests = chain->requests,
+                                      .totals = run->relay.output.totals};
+    return order_cli(run, &inheritance, order, err);
+}
+
+/* Options on the command line of `continue` are the user's present wish, and outrank the past. */
+static int choose_settings(const struct run *run, struct chain *chain, struct error *err) {
+    const struct harness *harness = run->options->harness;
+    const struct invocation *invocation = run->options->invocation;
+    bool fits = text_equal(chain->harness, harness->name) &&
+                !(harness->cannot_restore && harness->cannot_restore(chain->settings));
+    if (!fits && chain->restricted && invocation->words.count == 0)
+        return error_set(err, ERROR_INPUT,
+                         "the chain was in a mode that cannot write, which %s cannot be given from "
+                         "here; name the mode that you want after --",
+                         harness->title);
+    if (!fits || invocation->sets_permissions) {
+        json_release(&chain->settings);
+        chain->settings = json_new_object();
+        chain->window = 0;
+    }
+    if (invocation->sets_model) {
+        json_remove(chain->settings, "model");
+        json_remove(chain->settings, "effort");
+    }
+    return 0;
+}
+
+int order_continuation(struct run *run, struct order *order, struct error *err) {
+    const struct invocation *invocation = run->options->invocation;
+    AUTO_CHAIN *chain = chain_open(run->options->continues, err);
+    if (!chain)
+        return -1;
+    if (chain_is_live(chain))
+        return error_set(err, ERROR_INPUT, "chain %s is still running (process %ld); end it first",
+                         chain->id, strtol(chain->process, NULL, 10));
+    if (chdir(chain->project) < 0)
+        return error_errno(err, "cannot enter the chain's folder '%s'", chain->project);
+    if (intake_sync(chain, err) < 0 || choose_settings(run, chain, err) < 0 ||
+        (invocation->prompt && intake_add_words(chain, invocation->prompt, err) < 0))
+        return -1;
+    /* A hand-off that says `done` or `wait` stands until the user has spoken again. */
+    bool waits = chain->next_step != NEXT_GO_ON && chain->spoke_at <= chain->asked_at &&
+                 (chain->weighed || chain->tokens == 0);
+    if (waits && invocation->headless)
+        return error_set(err, ERROR_INPUT,
+                         "the chain waits for you; add your answer as the prompt");
+    enum next_step next_step = waits ? chain->next_step : NEXT_GO_ON;
+    attach_restart_run(chain);
+    chain->succession = SUCCESSION_LAUNCHER;
+    chain->has_handoff = chain->receipts > 0;
+    chain->guard.phase = GUARD_OPENING;
+    chain->next_step = next_step;
+    chain->jobs_survive = false;
+    if (!chain->real_answer)
+        string_replace(&chain->real_answer, chain->last_answer);
+    chain_log(chain, "continued", NULL);
+    return order_fresh(run, chain, NULL, order, err);
+}
+
+int order_check(struct run *run, struct order *order) {
+    run->checking = true;
+    strlist_add_all(&order->launch.argv, "/bin/sh", "-c", run->options->until, NULL);
+    order->stdin_path = xstrdup("/dev/null");
+    order->output_path = path_join(run->folder, "until.log");
+    return 1;
+}
+
+void order_describe_failure(const struct run *run, int status, char **failure) {
+    AUTO_FREE char *path = path_join(run->folder, "until.log");
+    AUTO(mapped_file_close) struct mapped_file log = {bytes_of("")};
+    mapped_file_open(path, &log, NULL);
+    size_t skipped = log.bytes.len - MIN_OF(log.bytes.len, FAILURE_TAIL_BYTES);
+    AUTO_BUF text = {0};
+    buf_printf(&text, "$ %s\nexit %d\n%s", run->options->until, status, skipped ? "[...]" : "");
+    text_make_valid(&text, bytes_after(log.bytes, utf8_prefix_len(log.bytes, skipped)));
+    intake_keep_text(failure, buf_text(&text));
+}

@@ -1,0 +1,17 @@
+/* The children that a run can start. Each call fills `order` and returns 1, or fails; those that
+ * take a chain save it. */
+#pragma once
+#include "rollover/chain.h"
+#include "rollover/launcher/run.h"
+
+int order_first(struct run *run, struct order *order, struct error *err);
+/* A fresh session on the chain that `rollover continue` names. */
+int order_continuation(struct run *run, struct order *order, struct error *err);
+/* Returns 0 if the successor went to the background, so that there is nothing more to run. */
+int order_successor(struct run *run, struct chain *chain, struct order *order, struct error *err);
+/* The same session again, to be told what could not be said before it ended. */
+int order_resumption(struct run *run, struct chain *chain, struct order *order, struct error *err);
+/* The user's --until command. */
+int order_check(struct run *run, struct order *order);
+/* Stores, in `*failure`, how that command failed. */
+void order_describe_failure(const struct run *run, int status, char **failure);

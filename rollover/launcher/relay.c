@@ -1,0 +1,68 @@
+#include "rollover/launcher/relay.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static void print(struct relay *relay, struct buf *text) {
+    if (!relay->reader_gone && fd_write_all(STDOUT_FILENO, buf_bytes(text)) < 0) {
+        relay->reader_gone = true;
+        if (errno != EPIPE)
+            error_errno(&relay->failure, "cannot write the output");
+    }
+    buf_release(text);
+}
+
+static void take_line(struct relay *relay) {
+    struct bytes line = buf_bytes(&relay->partial_line);
+    if (relay->harness->sift_output)
+        relay->harness->sift_output(relay->invocation, line, &relay->output);
+    else
+        buf_add_bytes(&relay->output.held, line);
+    buf_release(&relay->partial_line);
+    print(relay, &relay->output.live);
+}
+
+bool relay_pump(struct relay *relay, int fd) {
+    uint8_t chunk[65536];
+    ssize_t got = 0;
+    while (!relay->reader_gone && (got = read(fd, chunk, sizeof chunk)) > 0) {
+        for (struct bytes rest = {chunk, (size_t)got}; rest.len > 0;) {
+            const uint8_t *end = memchr(rest.data, '\n', rest.len);
+            size_t len = end ? (size_t)(end - rest.data) + 1 : rest.len;
+            buf_append(&relay->partial_line, rest.data, len);
+            rest = bytes_after(rest, len);
+            if (end)
+                take_line(relay);
+        }
+    }
+    return got < 0 && (errno == EAGAIN || errno == EINTR);
+}
+
+void relay_end_session(struct relay *relay) {
+    if (relay->partial_line.len > 0)
+        take_line(relay);
+}
+
+void relay_drop_held(struct relay *relay) {
+    buf_release(&relay->output.held);
+}
+
+void relay_finish(struct relay *relay, const char *answer) {
+    if (relay->harness->finish_output) {
+        relay->harness->finish_output(relay->invocation, answer, &relay->output);
+    } else if (answer) {
+        buf_release(&relay->output.held);
+        buf_printf(&relay->output.held, "%s\n", answer);
+    }
+    print(relay, &relay->output.live);
+    print(relay, &relay->output.held);
+}
+
+void relay_release(struct relay *relay) {
+    buf_release(&relay->output.live);
+    buf_release(&relay->output.held);
+    buf_release(&relay->partial_line);
+    json_release(&relay->output.totals);
+}

@@ -1,0 +1,143 @@
+#include "rollover/successor.h"
+
+#include "base/process.h"
+#include "base/text.h"
+#include "drivers/harness/harness.h"
+#include "rollover/attach.h"
+#include "rollover/messages.h"
+#include "rollover/opening.h"
+#include "rollover/policy.h"
+#include "templates/rollover.h"
+
+#include <inttypes.h>
+
+enum { BACKGROUND_START_MS = 30000 };
+#define PROMPT_CHANNEL_BYTES (48 * KIB)
+
+static enum takeover stop(struct chain *chain) {
+    chain->guard.phase = GUARD_STOPPED;
+    free(chain->stop_reason);
+    chain->stop_reason = policy_stop_reason(chain);
+    chain_log_text(chain, "stopped", "reason", chain->stop_reason);
+    return TAKEOVER_STOPPED;
+}
+
+void successor_explain_stop(const struct chain *chain, struct buf *notice) {
+    buf_printf(notice, "the chain stops here: %s. 'reverify rollover continue %s' goes on with it",
+               chain->stop_reason ? chain->stop_reason : "it reached a limit", chain->id);
+}
+
+enum takeover successor_force(struct chain *chain) {
+    if (policy_facts(chain).must_stop)
+        return stop(chain);
+    chain->guard.phase = GUARD_OPENING;
+    chain->next_step = NEXT_GO_ON;
+    chain->has_handoff = chain->receipts > 0;
+    policy_count_rollover(chain, "rollover");
+    return TAKEOVER_OPEN;
+}
+
+static bool has_no_reader(const struct chain *chain) {
+    return chain->next_step != NEXT_GO_ON &&
+           (chain->headless || chain->succession == SUCCESSION_BACKGROUND);
+}
+
+enum takeover successor_take(struct chain *chain) {
+    if (chain->overflowed && chain->guard.phase < GUARD_READY)
+        policy_weigh_progress(chain);
+    struct guard_facts facts = policy_facts(chain);
+    /* A turn that began after the request was started by a message, even one not yet on disk. */
+    facts.user_spoke |= chain->turn_started_at > chain->asked_at;
+    switch (guard_step(&chain->guard, GUARD_TAKE, &facts)) {
+    case GUARD_DO_CANCEL:
+        string_replace(&chain->real_answer, NULL);
+        chain_log(chain, "cancelled", NULL);
+        return TAKEOVER_NONE;
+    case GUARD_DO_STOP:
+        return stop(chain);
+    case GUARD_DO_RECOVER:
+        chain->has_handoff = false;
+        chain->next_step = NEXT_GO_ON;
+        policy_count_rollover(chain, "recovery");
+        return TAKEOVER_OPEN;
+    case GUARD_DO_OPEN:
+        if (has_no_reader(chain)) {
+            guard_reset(&chain->guard);
+            chain_log(chain, "finished", NULL);
+            return TAKEOVER_FINISHED;
+        }
+        policy_count_rollover(chain, "rollover");
+        return TAKEOVER_OPEN;
+    default:
+        return TAKEOVER_NONE;
+    }
+}
+
+int successor_prompt(struct chain *chain, const struct harness *reader, struct buf *prompt,
+                     struct error *err) {
+    chain->opening_due = chain->next_step != NEXT_GO_ON;
+    if (chain->opening_due)
+        return 0;
+    if (opening_build(chain, OPENING_FRESH, PROMPT_CHANNEL_BYTES, prompt, err) < 0)
+        return -1;
+    if (reader && reader->would_expand && reader->would_expand(buf_text(prompt), chain->project)) {
+        chain->opening_due = true;
+        buf_truncate(prompt, 0);
+        buf_add(prompt, template_rollover_resume_md);
+    }
+    return messages_note_sent(chain, buf_text(prompt), err);
+}
+
+void successor_announce(const struct chain *chain, uint64_t number, const char *harness_name,
+                        const char *old_session, struct buf *notice) {
+    buf_printf(notice, "session %" PRIu64 " opened fresh%s%s.", number,
+               chain->has_handoff ? "" : ", with no hand-off",
+               chain->next_step == NEXT_GO_ON ? "" : " and waits for you");
+    const struct harness *harness = harness_find(harness_name);
+    if (harness && harness->resume_command)
+        buf_printf(notice, " To reopen the old one: %s %s", harness->resume_command, old_session);
+}
+
+static int prepare_background(struct chain *chain, const struct harness *harness,
+                              struct launch *launch, struct error *err) {
+    AUTO(invocation_release) struct invocation invocation = {0};
+    const cJSON *word;
+    cJSON_ArrayForEach (word, chain->words)
+        strlist_add(&invocation.words, json_as_text(word) ? json_as_text(word) : "");
+    harness->understand(&invocation);
+    AUTO_BUF prompt = {0};
+    AUTO_JSON *totals = json_new_object();
+    /* The prompt is all that tells this session from any other, so it must be unique. */
+    if (successor_prompt(chain, harness, &prompt, err) < 0)
+        return -1;
+    if (chain->opening_due)
+        buf_printf(&prompt, "(%s, session %" PRIu64 ")", chain->id, chain->session_number + 1);
+    struct inheritance inheritance = {chain->settings, buf_text(&prompt), .in_background = true,
+                                      .totals = totals};
+    strlist_add(&launch->argv, harness->name);
+    if (messages_note_sent(chain, buf_text(&prompt), err) < 0 ||
+        attach_invite(chain, buf_text(&prompt), err) < 0)
+        return -1;
+    return harness->prepare(&invocation, &inheritance, NULL, launch, err);
+}
+
+int successor_start_background(struct chain *chain, struct buf *notice, struct error *err) {
+    const struct harness *harness = harness_find(chain->harness);
+    AUTO(launch_release) struct launch launch = {0};
+    if (prepare_background(chain, harness, &launch, err) < 0 || chain_save(chain, err) < 0)
+        return -1;
+    struct process_options options = {strlist_argv(&launch.argv), .cwd = chain->project,
+                                      .extra_env = strlist_argv(&launch.env),
+                                      .timeout_ms = BACKGROUND_START_MS};
+    AUTO_PROCESS result = {0};
+    if (process_run(&options, &result, err) < 0)
+        return -1;
+    struct bytes said = bytes_trim(buf_bytes(result.status ? &result.errors : &result.out));
+    if (result.status != 0)
+        return error_set(err, ERROR_INPUT, "%s did not start the background session: %.*s",
+                         harness->title, (int)said.len, (const char *)said.data);
+    buf_printf(notice,
+               "session %" PRIu64 " goes on in the background: ", chain->session_number + 1);
+    buf_add_bytes(notice, said);
+    return 0;
+}
