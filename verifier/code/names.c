@@ -1,0 +1,170 @@
+/* From names to addresses and back. */
+#include "base/buf.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "verifier/code/atlas.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+struct name {
+    struct bytes text;
+    uint64_t va;
+};
+
+static int compare_text(struct bytes a, struct bytes b) {
+    int order = memcmp(a.data, b.data, MIN_OF(a.len, b.len));
+    return order != 0 ? order : (a.len > b.len) - (a.len < b.len);
+}
+
+static int compare_names(const void *left, const void *right) {
+    return compare_text(((const struct name *)left)->text, ((const struct name *)right)->text);
+}
+
+/* Without an ELF symbol's version, or the argument size of a stdcall function. */
+static void add_name(struct atlas *atlas, const char *text, uint64_t va) {
+    if (!text || text[0] == '\0' || va == 0)
+        return;
+    size_t len = text[0] == '?' ? strlen(text) : 1 + strcspn(text + 1, "@");
+    ARRAY_PUSH(atlas->names, (struct name){bytes_from(text, len), va});
+}
+
+void names_index(struct atlas *atlas) {
+    const struct binary *binary = atlas->binary;
+    for (size_t i = 0; i < binary->symbol_count; i++) {
+        const struct symbol *symbol = &binary->symbols[i];
+        if (symbol->type != SYMBOL_TLS && image_maps(&atlas->code->image, symbol->va))
+            add_name(atlas, symbol->name, symbol->va);
+        atlas->has_local_symbols |= !symbol->global && symbol->type == SYMBOL_FUNCTION;
+    }
+    for (size_t i = 0; i < binary->export_count; i++)
+        if (binary->exports[i].type != SYMBOL_TLS)
+            add_name(atlas, binary->exports[i].name, binary->exports[i].va);
+    for (size_t i = 0; i < binary->relocation_count; i++) {
+        const struct relocation *relocation = &binary->relocations[i];
+        if (relocation->kind == RELOCATION_COPY ||
+            (relocation->kind == RELOCATION_IMPORT &&
+             image_is_linkage(&atlas->code->image, relocation->va)))
+            add_name(atlas, relocation->symbol, relocation->va);
+    }
+    for (size_t i = 0; i < atlas->code->functions.count; i++) {
+        const struct function *function = &atlas->code->functions.items[i];
+        if (function->is_stub && code_link_import(atlas->code, atlas_link(atlas, function, 0)))
+            add_name(atlas, atlas_stated_name(atlas, function), function->va);
+        if (function->evidence & EVIDENCE_MAIN && !function->name)
+            add_name(atlas, "main", function->va);
+    }
+    if (atlas->names.count > 0)
+        qsort(atlas->names.items, atlas->names.count, sizeof(struct name), compare_names);
+}
+
+static bool find_stated(const struct atlas *atlas, struct bytes wanted, struct addresses *out) {
+    size_t low = 0;
+    for (size_t high = atlas->names.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (compare_text(atlas->names.items[middle].text, wanted) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    size_t before = out->count;
+    for (; low < atlas->names.count && bytes_equal(atlas->names.items[low].text, wanted); low++)
+        if (out->count == before || out->items[out->count - 1] != atlas->names.items[low].va)
+            ARRAY_PUSH(*out, atlas->names.items[low].va);
+    return out->count > before;
+}
+
+static void find_given(const struct atlas *atlas, const char *name, struct addresses *out) {
+    uint64_t va = 0;
+    char number[24];
+    if (text_starts_with(name, "sub_") && strlen(name) <= 20) {
+        snprintf(number, sizeof number, "0x%s", name + 4);
+        if (number_parse_u64(number, &va) && code_function_at(atlas->code, va))
+            ARRAY_PUSH(*out, va);
+    } else if (atlas->entry && text_equal(name, "entry")) {
+        ARRAY_PUSH(*out, atlas->entry->va);
+    }
+}
+
+void atlas_find_name(const struct atlas *atlas, const char *name, struct addresses *out) {
+    const struct binary *binary = atlas->binary;
+    struct bytes wanted = bytes_of(name);
+    if (text_ends_with(name, "@plt"))
+        wanted.len -= strlen("@plt");
+    AUTO_BUF decorated = {0};
+    buf_add_char(&decorated, '_');
+    buf_add_bytes(&decorated, wanted);
+    bool decorates =
+        binary->format == FORMAT_MACHO || (binary->format == FORMAT_PE && binary->bits == 32);
+    bool is_found = find_stated(atlas, wanted, out) ||
+                    (decorates && find_stated(atlas, buf_bytes(&decorated), out));
+    if (!is_found)
+        find_given(atlas, name, out);
+}
+
+bool atlas_names_copy(const char *name, const char *original) {
+    size_t len = strlen(original);
+    const char *bare = name + (name[0] == '_' && original[0] != '_');
+    return strncmp(bare, original, len) == 0 && bare[len] == '.';
+}
+
+static bool is_mangled(struct bytes name) {
+    return bytes_start_with(name, "_Z") || bytes_start_with(name, "__Z") ||
+           bytes_start_with(name, "_R") || bytes_start_with(name, "?");
+}
+
+bool atlas_may_be_mangled(const struct atlas *atlas, const char *name) {
+    static const char identifier[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
+    if (name[strspn(name, identifier)] != '\0')
+        return true;
+    for (size_t i = 0; i < atlas->names.count; i++)
+        if (is_mangled(atlas->names.items[i].text) &&
+            bytes_contain(atlas->names.items[i].text, name))
+            return true;
+    return false;
+}
+
+const char *atlas_stated_name(const struct atlas *atlas, const struct function *function) {
+    const struct code *code = atlas->code;
+    if (function->is_stub) {
+        const struct link *jump = atlas_link(atlas, function, 0);
+        const struct import *import = code_link_import(code, jump);
+        if (import)
+            return import->name[0] != '\0' ? import->name : NULL;
+        const struct function *real = code_function_at(code, code_link_destination(code, jump));
+        return real ? real->name : NULL;
+    }
+    return function->name ? function->name : function->evidence & EVIDENCE_MAIN ? "main" : NULL;
+}
+
+static const char *symbol_name_at(const struct binary *binary, uint64_t va) {
+    size_t low = 0;
+    for (size_t high = binary->symbol_count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (binary->symbols[middle].va < va)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < binary->symbol_count && binary->symbols[low].va == va; low++)
+        if (binary->symbols[low].type == SYMBOL_OBJECT)
+            return binary->symbols[low].name;
+    return NULL;
+}
+
+void atlas_label(const struct atlas *atlas, uint64_t va, struct buf *out) {
+    const struct function *function = code_function_at(atlas->code, va);
+    struct link link = {.target = va};
+    const struct import *import = code_link_import(atlas->code, &link);
+    const char *name =
+        function ? atlas_stated_name(atlas, function) : symbol_name_at(atlas->binary, va);
+    if (import && import->by_ordinal)
+        buf_printf(out, "%s#%u", import->library ? import->library : "", import->ordinal);
+    else if (import || name)
+        buf_add(out, import ? import->name : name);
+    else if (function && function == atlas->entry)
+        buf_add(out, "entry");
+    else
+        buf_printf(out, function ? "sub_%" PRIx64 : "0x%" PRIx64, va);
+}

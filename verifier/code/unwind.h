@@ -1,0 +1,24 @@
+/* Where the file's unwind tables say that code begins and ends. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct image;
+
+struct extent {
+    uint64_t start;    /* a code pointer */
+    uint64_t end;      /* an address; 0 if only the start is known, and then not its mode */
+    bool is_fragment;  /* it starts inside a frame, so it is a part of some other function */
+    bool has_handlers; /* exceptions enter it at places that no jump leads to */
+};
+
+struct extents {
+    struct extent *items;
+    size_t count, capacity;
+};
+
+/* Appends what .eh_frame, .ARM.exidx, .pdata and LC_FUNCTION_STARTS list, in no order. Returns
+ * false if a table is malformed; the entries before the fault are still there. */
+bool unwind_read(const struct image *image, struct extents *out);
+bool eh_frame_read(const struct image *image, struct extents *out);
