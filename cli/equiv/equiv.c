@@ -2,6 +2,7 @@
 #include "verifier/equiv/equiv.h"
 
 #include "base/file.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/equiv/sources.h"
@@ -9,24 +10,6 @@
 #include "verifier/equiv/bytecode.h"
 
 enum { MAX_TIMEOUT_SECONDS = 600 };
-
-static const struct option_spec options[] = {
-    {"lang", OPTION_CHOICE, "c|python|py|pyc",
-     "the language; by default from the file names, else c"},
-    {"function", OPTION_TEXT, "NAME", "compare this function, not a whole program or module"},
-    {"nargs", OPTION_NUMBER, "N", "how many integers the programs take", "2",
-     .max = EQUIV_MAX_NARGS},
-    {"inputs", OPTION_TEXT, "FILE", "also try these: a JSON array of argument arrays"},
-    {"count", OPTION_NUMBER, "N", "inputs to generate: by default 10000 for C and 2000 for Python",
-     .min = 1, .max = EQUIV_MAX_INPUTS},
-    {"seed", OPTION_NUMBER, "N", "for the generated inputs", "0"},
-    {"timeout", OPTION_REAL, "SECONDS", "CPU time for one input", "2"},
-    {"cc", OPTION_TEXT, "PROGRAM", "the C compiler: gcc, which is the default, or clang"},
-    {"python", OPTION_TEXT, "PROGRAM",
-     "the interpreter; for a .pyc, by default the one that wrote it"},
-    OPTION_JSON,
-    {0},
-};
 
 static const char *choose_language(const struct args *args) {
     const char *named = args_text(args, "lang");
@@ -101,7 +84,7 @@ static int compare_behaviour(const struct args *args, bool python, struct equiv_
         .nargs = (unsigned)args_number(args, "nargs"),
         .inputs = inputs,
         .count = (size_t)args_number(args, "count"),
-        .seed = args_number(args, "seed"),
+        .seed = args_given(args, "seed") ? args_number(args, "seed") : (uint32_t)random_u64(),
         .timeout_ms = (unsigned)(args_real(args, "timeout") * 1000),
         .tool = args_text(args, python ? "python" : "cc"),
         .headers = headers.items,
@@ -170,7 +153,26 @@ const struct command command_equiv = {
         "\n"
         "Exit status: 0 the same, 2 different (with a witness), 3 undecided.",
     .example = "REVERIFY_ALLOW_NATIVE_EXEC=1 reverify equiv old.c new.c --function parse_size",
-    .options = options,
+    .options =
+        (const struct option_spec[]){
+            {"lang", OPTION_CHOICE, "c|python|py|pyc",
+             "the language; by default from the file names, else c"},
+            {"function", OPTION_TEXT, "NAME",
+             "compare this function, not a whole program or module"},
+            {"nargs", OPTION_NUMBER, "N", "how many integers the programs take", "2",
+             .max = EQUIV_MAX_NARGS},
+            {"inputs", OPTION_TEXT, "FILE", "also try these: a JSON array of argument arrays"},
+            {"count", OPTION_NUMBER, "N",
+             "inputs to generate: by default 10000 for C and 2000 for Python", .min = 1,
+             .max = EQUIV_MAX_INPUTS},
+            {"seed", OPTION_NUMBER, "N", "for the generated inputs (default: a new one)"},
+            {"timeout", OPTION_REAL, "SECONDS", "CPU time for one input", "2"},
+            {"cc", OPTION_TEXT, "PROGRAM", "the C compiler: gcc, which is the default, or clang"},
+            {"python", OPTION_TEXT, "PROGRAM",
+             "the interpreter; for a .pyc, by default the one that wrote it"},
+            OPTION_JSON,
+            {0},
+        },
     .min_operands = 2,
     .max_operands = 2,
     .run = run,

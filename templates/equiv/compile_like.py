@@ -19,7 +19,7 @@ from types import CodeType
 
 TYPE_CHECKING = False  # importing these costs more than compiling a small module
 if TYPE_CHECKING:
-    import ast
+    from ast import AST
     from collections.abc import Iterator
 
     Step = tuple[str, int]  # an instruction without its addresses, and its line (0 for none)
@@ -109,20 +109,21 @@ def nops_before(listing: list[Step], end: int) -> list[int]:
     return [line for _, line in reversed(listing[start:end])]
 
 
-def borrow_lines(wanted: CodeType, numbered: CodeType, lines: dict[int, int]) -> None:
+def borrow_lines(wanted: CodeType, numbered: CodeType, statements: set[int], lines: dict[int, int]) -> None:
     """Gives each node of one code object the line that its instructions have in the .pyc."""
     wanted_steps, numbered_steps = steps(wanted), steps(numbered)
     aligned = [(i, j) for i, j in align(wanted_steps, numbered_steps) if wanted_steps[i][1] > 0]
     for i, j in aligned:
         lines.setdefault(numbered_steps[j][1], wanted_steps[i][1])
-    for i, j in aligned:  # a NOP survives only on a line of its own
+    for i, j in aligned:  # a NOP survives only on a line of its own, and statements come first
         nodes = nops_before(numbered_steps, j)
         taken = {lines.get(node) for node in nodes}
         free = [line for line in nops_before(wanted_steps, i) if line not in taken and line > 0]
-        line = wanted_steps[i][1]
-        for node in reversed(nodes):
-            if node not in lines:
-                lines[node] = line = free.pop() if free else line
+        line = free[-1] if free else wanted_steps[i][1]
+        unplaced = [node for node in dict.fromkeys(reversed(nodes)) if node not in lines]
+        for at, node in enumerate(unplaced):
+            reserved = 0 if node in statements else len(statements.intersection(unplaced[at:]))
+            lines[node] = line = free.pop() if len(free) > reserved else line
     line = max(wanted.co_firstlineno, 1)
     for _, node in numbered_steps:  # the rest stay beside their neighbours
         line = lines.setdefault(node, line)
@@ -136,9 +137,9 @@ class Layout:
 
         self.level = level
         self.tree = ast.parse(source)
-        self.nodes: list[ast.AST] = []
+        self.nodes: list[AST] = []
         self.parents: list[int] = []
-        pending: list[tuple[ast.AST, int]] = [(self.tree, 0)]
+        pending: list[tuple[AST, int]] = [(self.tree, 0)]
         while pending:
             node, number = pending.pop()
             if hasattr(node, "lineno"):
@@ -146,6 +147,7 @@ class Layout:
                 self.parents.append(number)
                 number = len(self.nodes)
             pending += [(child, number) for child in reversed(list(ast.iter_child_nodes(node)))]
+        self.statements = {n for n, node in enumerate(self.nodes, 1) if isinstance(node, ast.stmt)}
 
     def build(self, lines: dict[int, int]) -> CodeType:
         """Compiles with each node on the given line, or else on its parent's."""
@@ -154,7 +156,8 @@ class Layout:
             line = lines.get(number, placed[parent])
             placed.append(line)
             vars(node).update(lineno=line, end_lineno=line)
-        return compile(self.tree, "<source>", "exec", dont_inherit=True, optimize=self.level)
+        code: CodeType = compile(self.tree, "<source>", "exec", dont_inherit=True, optimize=self.level)
+        return code
 
     def build_numbered(self) -> CodeType:
         """Compiles so that an instruction's line is the number of the node that it came from."""
@@ -163,11 +166,11 @@ class Layout:
         return self.build({number: number for number in range(1, len(self.nodes) + 1)})
 
 
-def borrowed_lines(wanted: CodeType, numbered: CodeType) -> dict[int, int]:
+def borrowed_lines(wanted: CodeType, numbered: CodeType, statements: set[int]) -> dict[int, int]:
     parts = list(pairs(wanted, numbered))
     lines = {part.co_firstlineno: max(model.co_firstlineno, 1) for model, part in parts[1:]}
     for model, part in parts:
-        borrow_lines(model, part, lines)
+        borrow_lines(model, part, statements, lines)
     return lines
 
 
@@ -184,7 +187,7 @@ def attempts(source: bytes, model: bytes) -> Iterator[tuple[int, bool, CodeType]
         return
     layout = Layout(source, level)
     numbered = layout.build_numbered()
-    yield level, True, layout.build(borrowed_lines(wanted, numbered))
+    yield level, True, layout.build(borrowed_lines(wanted, numbered, layout.statements))
     yield level, True, numbered
 
 

@@ -9,6 +9,7 @@ written. `describe` writes the function's parameters and their types as JSON ins
 from __future__ import annotations
 
 import os
+import site
 import sys
 import time
 
@@ -275,7 +276,7 @@ def describe(function: Any) -> str:
     passing = dict.fromkeys(positional, "position")
     if code.co_flags & 4:  # *args
         passing[names[-1]] = "rest"
-    passing.update(dict.fromkeys(names[code.co_argcount :][: code.co_kwonlyargcount], "keyword"))
+    passing.update(dict.fromkeys(names[len(positional):][:code.co_kwonlyargcount], "keyword"))
     defaults = dict(zip(reversed(positional), reversed(function.__defaults__ or ())))
     defaults.update(function.__kwdefaults__ or {})
     rows = []
@@ -316,6 +317,8 @@ def main() -> None:
     mode, name = sys.argv[1:3]
     each_us, total_us, slow_left, timeout_ms = map(int, sys.argv[3:])
     os.environ.clear()
+    sys.path += site.getsitepackages()  # started with -S, so that no .pth file runs
+    getattr(site, "setquit")()
     runner = Runner()
     try:
         start_timers(timeout_ms / 1e3 + 1, timeout_ms)

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { ELEMENTS_PER_INPUT = 1100, TRIES_PER_INPUT = 4, MAX_REPEATS_IN_A_ROW = 2000 };
+enum { ELEMENTS_PER_INPUT = 1100, TRIES_PER_INPUT = 4, MAX_REPEATS_IN_A_ROW = 20000 };
 
 struct generator {
     struct drawer drawer;

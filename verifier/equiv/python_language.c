@@ -20,7 +20,7 @@ static int prepare(struct subject *subject, struct signature *signature, struct 
         return -1;
     /* Both sides must iterate a set of strings in one order. The runner removes these again. */
     static const char *const env[] = {"PYTHONHASHSEED=0", "PYTHONUTF8=1", NULL};
-    const char *const command[] = {bench->toolchain.program, "-s", "-B", "runner", NULL};
+    const char *const command[] = {bench->toolchain.program, "-S", "-B", "runner", NULL};
     subject->command =
         memcpy(arena_alloc(&bench->arena, 1, sizeof command), command, sizeof command);
     subject->env = env;

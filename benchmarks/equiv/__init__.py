@@ -1,0 +1,1 @@
+"""Benchmarks of `reverify equiv`. docs/benchmarks/equiv.md has the figures."""

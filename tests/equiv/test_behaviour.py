@@ -1,0 +1,132 @@
+"""What counts as the same behaviour. Each table is judged in one process, which shares the builds."""
+
+import pytest
+
+PROGRAM = """#include <stdio.h>
+#include <stdlib.h>
+int calls;
+int main(int argc, char **argv) { long a = atol(argv[1]), b = atol(argv[2]); %s }"""
+SUM = PROGRAM % 'printf("%ld\\n", a + b + calls++);'
+
+C_FUNCTIONS = [
+    ("int f(int x) { return x / 2; }", "int f(int x) { return x >> 1; }",
+     "REFUTED", "on f(-1) the reference gives 0, but the candidate gives -1"),
+    ("int f(int a) { return a + 1 > a; }", "int f(int a) { return a != 2147483647; }",
+     "VERIFIED", "1 (undefined behaviour)"),
+    ("int f(int x) { int y; if (x > 0) y = x; return y; }", "int f(int x) { return x; }",
+     "VERIFIED", "(unstable)"),
+    ("int f(int x) { return x / (x - x); }", "int f(int x) { return x / (x - x); }",
+     "INCONCLUSIVE", "no input could be compared"),
+    ("int f(int a, int b) { return b ? a / b : 0; }", "int f(int a, int b) { return a / b; }",
+     "INCONCLUSIVE", "the candidate ends with a fault"),
+    ("int f(int a, int b) { return a ^ b; }",
+     "int f(int a, int b) { static int key = -5, v; if (key != a) key = a, v = a ^ b; return v; }",
+     "REFUTED", "earlier call"),
+    ("int g; void f(int a) { g = a; }", "int g; void f(int a) { g = a + 1; }",
+     "INCONCLUSIVE", "nothing was compared"),
+    ('int printf(const char *, ...); void f(int a) { printf("%d", a); }',
+     'int printf(const char *, ...); void f(int a) { printf("%u", a); }', "REFUTED", 'printed "-1"'),
+    ("void f(char *s) { if (*s) *s = 0; }", "void f(char *s) { while (*s) *s++ = 0; }",
+     "INCONCLUSIVE", "behind a string's terminator"),
+    ("double f(double x) { return -x; }", "double f(double x) { return 0 - x; }", "REFUTED", "gives -0,"),
+    ("typedef const short *row; int g(); int unused() { return g(); }\n"
+     "static inline int /* f( */ f(row a, unsigned n) { return n ? a[n - 1] : -1; }",
+     "unsigned f(long p, unsigned n) { return n ? *(short *)(p + 2 * n - 2) : 0xffffffff; }",
+     "VERIFIED", "the same on 1000 inputs"),
+    ("long f(long x) { return x; }", "int f(long x) { return x; }", "REFUTED", "f(2147483648)"),
+    ("int f(int x) { return x & 1; }", "int f(int x) { return x == 1000 * 1000 + 3 ? 0 : x & 1; }",
+     "REFUTED", "f(1000003)"),
+    ("struct s { int a; }; int f(struct s v) { return v.a; }", "int f(int v) { return v; }",
+     "INCONCLUSIVE", "parameter 'v' (struct s)"),
+    ("int f(int x) { return x; }", "int f(int x, int y) { return x; }", "INCONCLUSIVE", "2 parameters"),
+    ("int f(int x) { return x; }", "int f(int x) { return y; }", "INCONCLUSIVE", "candidate.c:1:23: error"),
+    ("int f(int x) { return x; }", "int g(int x) { return x; }", "INCONCLUSIVE", "defines no function 'f'"),
+]
+
+C_PROGRAMS = [
+    (SUM, PROGRAM % 'printf("%ld", b + a); exit(0);', "VERIFIED", "(undefined behaviour)"),
+    (SUM, PROGRAM % 'printf("%ld\\n", a | b);', "REFUTED", "on (1, 1) the reference gives 2"),
+    (SUM, PROGRAM % 'printf("%ld\\n", a + b); return a == 77;', "REFUTED", "exit status 1"),
+    (PROGRAM % "return 1;", PROGRAM % "exit(1);", "INCONCLUSIVE", "both sides fail on every input"),
+    (PROGRAM % "", PROGRAM % "return 0;", "INCONCLUSIVE", "no output"),
+    (SUM, "int f(int x) { return x; }", "INCONCLUSIVE", "the candidate has no main"),
+]
+
+PYTHON_FUNCTIONS = [
+    ("def f(a: list[int]): return sorted(a)", "def f(a):\n a.sort()\n return a",
+     "REFUTED", "argument 1 = [0, 1]"),
+    ("def f(x: int): return x > 0", "def f(x): return int(x > 0)", "REFUTED", "gives False"),
+    ("def f(a: list[int]): return max(a)",
+     "def f(a):\n if not a: raise ValueError('empty')\n return sorted(a)[-1]", "VERIFIED", "message 'empty'"),
+    ("def f(x: int): raise KeyError", "def f(x): raise KeyError", "INCONCLUSIVE", "fail on every input"),
+    ("from __future__ import annotations\nfrom typing import *\n"
+     "def f(a: Optional[Dict[str, List[float]]], *, m: Literal['x', 'y'] = 'x'): return len(a or {}), m",
+     "def f(a, *, m='y'): return len(a or {}), m", "REFUTED", "gives (0, 'x')"),
+    ("from fractions import Fraction\ndef f(a: int): return Fraction(a, 3)",
+     "from fractions import Fraction\ndef f(a): return Fraction(a, 3 + (a == 9))", "REFUTED", "on f(9)"),
+    ("def f(x: int): return lambda: x", "def f(x): return lambda: 0", "INCONCLUSIVE", "cannot be compared"),
+    ("def f(x: int): return x", "import os\ndef f(x): return os.urandom(8)",
+     "INCONCLUSIVE", "not deterministic"),
+    ("def f(x: int): return x", "def f(x):\n import not_installed", "INCONCLUSIVE", "ModuleNotFoundError"),
+    ("def f(x): return x", "def f(x): return x", "INCONCLUSIVE", "'x' has no type hint"),
+    ("def f(x: int): return x", "def f(x) return x", "INCONCLUSIVE", "candidate does not load: SyntaxError"),
+]
+
+PYTHON_SUM = "import sys\nprint(int(sys.argv[1]) + int(sys.argv[2]))"
+PYTHON_PROGRAMS = [
+    (PYTHON_SUM, "import sys\nif __name__ == '__main__': sys.exit(print(sum(map(int, sys.argv[1:]))))",
+     "VERIFIED", "the same on 1000 inputs"),
+    (PYTHON_SUM, PYTHON_SUM.replace("+", "^"), "REFUTED", "on (1, 1)"),
+]
+
+
+@pytest.mark.parametrize("table, shared", [
+    (C_FUNCTIONS, {"function": "f"}),
+    (C_FUNCTIONS[:3], {"function": "f", "cc": "clang"}),
+    (C_PROGRAMS, {}),
+    (PYTHON_FUNCTIONS, {"function": "f", "lang": "python"}),
+    (PYTHON_PROGRAMS, {"lang": "py"}),
+], ids=["c functions", "clang", "c programs", "python functions", "python programs"])
+def test_verdicts(judge, table, shared):
+    results = judge(*({"kind": "functions_equiv", "reference": reference, "candidate": candidate,
+                       "count": 1000, **shared} for reference, candidate, _, _ in table))
+    unexpected = [(candidate, result["verdict"], result["detail"])
+                  for (_, candidate, verdict, detail), result in zip(table, results)
+                  if result["verdict"] != verdict or detail not in result["detail"]]
+    assert unexpected == []
+
+
+def test_records(judge):
+    def record(expected):
+        return {"test_cases": [{"input": [2, 3], "expected": 5}, {"input": [-7, 16], "expected": expected}]}
+
+    right, wrong, function, empty, fractional = judge(
+        {"kind": "exebench", "c_source": SUM, "record": record(9)},
+        {"kind": "exebench", "c_source": SUM, "record": record(8)},
+        {"kind": "functions_equiv", "candidate": "def f(a, b): return a + b", "function": "f",
+         "lang": "python", "record": record(9)},
+        {"kind": "exebench", "c_source": SUM, "record": {"test_cases": []}},
+        {"kind": "exebench", "c_source": SUM, "record": record(9.5)},
+    )
+    assert (right["verdict"], right["tier"], right["evidence"]["inputs_tested"]) == ("VERIFIED", "TESTED", 2)
+    assert wrong["evidence"]["counterexample"] == {
+        "input": [-7, 16], "call": "(-7, 16)", "reference": "8", "candidate": "9"}
+    assert function["verdict"] == "VERIFIED"
+    assert empty["verdict"] == fractional["verdict"] == "INCONCLUSIVE"
+
+
+@pytest.mark.parametrize("extra, cause", [
+    ({"cc": "/bin/touch"}, "gcc"),
+    ({"record": {"test_cases": [{"input": [1, 2], "expected": 3}]}}, "either"),
+    ({"function": "main", "nargs": 2}, "nargs"),
+    ({"function": "f(); int g"}, "identifier"),
+    ({"count": 1}, "at least"),
+])
+def test_a_malformed_claim_is_undecided(judge, extra, cause):
+    (result,) = judge({"kind": "functions_equiv", "reference": SUM, "candidate": SUM, **extra})
+    assert result["verdict"] == "INCONCLUSIVE" and cause in result["detail"]
+
+
+def test_a_claim_runs_nothing_without_the_opt_in(judge):
+    (result,) = judge({"kind": "functions_equiv", "reference": SUM, "candidate": SUM}, env={})
+    assert result["verdict"] == "INCONCLUSIVE" and "REVERIFY_ALLOW_NATIVE_EXEC=1" in result["detail"]

@@ -1,0 +1,38 @@
+/* A source, through all that reads one before it is compiled; and as the description of a Python
+ * function, from which inputs are then made, shrunk and read back. */
+#include "fuzz.h"
+#include "verifier/equiv/c_declaration.h"
+#include "verifier/equiv/generate.h"
+#include "verifier/equiv/python_types.h"
+#include "verifier/equiv/shrink.h"
+#include "verifier/equiv/value_json.h"
+
+static void exercise(struct arena *arena, const struct signature *signature,
+                     const struct constants *constants) {
+    struct input_list inputs = {0}, simpler = {0};
+    inputs_generate(arena, signature, constants, 1, 8, &inputs);
+    if (inputs.count) {
+        const struct input *largest = &inputs.items[inputs.count - 1];
+        input_simplify(arena, signature, largest, &simpler);
+        AUTO_JSON *json = input_to_json(signature, largest);
+        struct input again;
+        input_from_json(arena, signature, json, &again, NULL);
+    }
+    free(inputs.items);
+    free(simpler.items);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    struct bytes source = bytes_from(data, size);
+    AUTO(arena_release) struct arena arena = {0};
+    struct c_declaration declaration;
+    c_declaration_find(&arena, source, "f", &declaration, NULL);
+    AUTO(constants_release) struct constants constants = {0};
+    constants_scan(&constants, &arena, source, false);
+    constants_scan(&constants, &arena, source, true);
+    constants_finish(&constants);
+    struct signature signature = {0};
+    if (python_signature_read(&arena, source, &signature, NULL) == 0)
+        exercise(&arena, &signature, &constants);
+    return 0;
+}
