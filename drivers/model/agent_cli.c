@@ -1,0 +1,233 @@
+#include "drivers/model/agent_cli.h"
+
+#include "base/fault.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "templates/orchestrate.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+enum { STREAM_COUNT = 3, MAX_OUTPUT_BYTES = 8 * DRIVER_MAX_REPLY_BYTES, MAX_QUOTED_BYTES = 300 };
+
+/* The streams are files, so that no pipe can fill, break or be held open by a grandchild. */
+static const char *const stream_names[STREAM_COUNT] = {"stdin", "stdout", "stderr"};
+
+struct supervisor {
+    const struct agent_cli *cli;
+    const struct model_options *options;
+    uv_loop_t *loop;
+    char *scratch, *empty_folder;
+    struct strlist argv;
+    unsigned started;
+};
+
+struct child {
+    struct supervisor *supervisor;
+    struct attempt *attempt;
+    char *folder;
+    uv_process_t process;
+    uv_timer_t deadline;
+    bool killed;
+};
+
+void agent_cli_close(void *state) {
+    struct supervisor *supervisor = state;
+    if (supervisor->scratch)
+        dir_remove_tree(supervisor->scratch, NULL);
+    free(supervisor->scratch);
+    free(supervisor->empty_folder);
+    strlist_release(&supervisor->argv);
+    free(supervisor);
+}
+
+static int prepare(struct supervisor *supervisor, struct error *err) {
+    const struct agent_cli *cli = supervisor->cli;
+    AUTO_FREE char *program = path_find_program(cli->program);
+    if (!program)
+        return error_set(err, ERROR_INPUT,
+                         "'%s' is not on PATH; install it, or choose another "
+                         "--driver",
+                         cli->program);
+    if (supervisor->options->base_url || supervisor->options->api_key)
+        return error_set(err, ERROR_USAGE,
+                         "%s uses its own login and settings, so leave out "
+                         "--base-url and --api-key",
+                         cli->program);
+    AUTO_FREE char *scratch = dir_create_temporary(err);
+    if (!scratch)
+        return -1;
+    supervisor->scratch = path_absolute(scratch);
+    supervisor->empty_folder = path_join(supervisor->scratch, "empty");
+    AUTO_FREE char *here = path_absolute(".");
+    strlist_add_owned(&supervisor->argv, path_join(here, program));
+    if (dir_create(supervisor->empty_folder, 0700, err) < 0 ||
+        cli->add_arguments(supervisor->empty_folder, &supervisor->argv, err) < 0)
+        return -1;
+    if (supervisor->options->model)
+        strlist_add_owned(&supervisor->argv, xasprintf("--model=%s", supervisor->options->model));
+    return 0;
+}
+
+void *agent_cli_open(const void *cli, uv_loop_t *loop, const struct model_options *options,
+                     struct error *err) {
+    struct supervisor *supervisor = xmalloc(sizeof *supervisor);
+    *supervisor = (struct supervisor){cli, options, loop};
+    if (prepare(supervisor, err) == 0)
+        return supervisor;
+    agent_cli_close(supervisor);
+    return NULL;
+}
+
+bool agent_cli_read_output(const struct agent_cli *cli, struct bytes output,
+                           struct model_reply *reply) {
+    AUTO(failure_release) struct failure failure = {0};
+    bool ended = false;
+    for (struct bytes line; !ended && bytes_next_line(&output, &line);) {
+        AUTO_JSON *event = json_parse_foreign(line);
+        ended = cli->read_event(event, reply, &failure);
+    }
+    if (ended && reply->kind == REPLY_FAILED)
+        failure_classify(&failure, cli->program, reply);
+    return ended;
+}
+
+static void read_stream(const struct child *child, int stream, struct buf *out) {
+    AUTO_FREE char *path = path_join(child->folder, stream_names[stream]);
+    file_read(path, MAX_OUTPUT_BYTES, out, NULL);
+}
+
+static void explain_silence(const struct child *child, int64_t status, int signal) {
+    struct model_reply *reply = &child->attempt->reply;
+    const char *program = child->supervisor->cli->program;
+    AUTO_BUF errors = {0};
+    read_stream(child, STDERR_FILENO, &errors);
+    struct bytes all = bytes_trim(buf_bytes(&errors));
+    AUTO_BUF tail = {0};
+    text_escape_line(&tail, bytes_after(all, all.len - MIN_OF(all.len, MAX_QUOTED_BYTES)));
+    if (child->killed)
+        reply_fail(reply, REPLY_SERVER_FAULT, "%s gave no reply within --timeout", program);
+    else if (signal)
+        reply_fail(reply, REPLY_SERVER_FAULT, "%s died of signal %d", program, signal);
+    else
+        reply_fail(reply, REPLY_HALTED,
+                   "%s exited with status %d and no reply (%s); check that it is up to date and "
+                   "works by itself",
+                   program, (int)status, buf_text(&tail));
+}
+
+static void free_child(uv_handle_t *deadline) {
+    struct child *child = deadline->data;
+    dir_remove_tree(child->folder, NULL);
+    free(child->folder);
+    free(child);
+}
+
+static void close_deadline(uv_handle_t *process) {
+    struct child *child = process->data;
+    uv_close((uv_handle_t *)&child->deadline, free_child);
+}
+
+static void on_exit_of_child(uv_process_t *process, int64_t status, int signal) {
+    struct child *child = process->data;
+    uv_timer_stop(&child->deadline);
+    AUTO_BUF output = {0};
+    read_stream(child, STDOUT_FILENO, &output);
+    if (!agent_cli_read_output(child->supervisor->cli, buf_bytes(&output), &child->attempt->reply))
+        explain_silence(child, status, signal);
+    uv_close((uv_handle_t *)process, close_deadline);
+    child->attempt->done(child->attempt);
+}
+
+/* It leads a process group, and has no state that is worth a gentler end. */
+void agent_cli_abort(struct attempt *attempt) {
+    struct child *child = attempt->work;
+    child->killed = true;
+    uv_kill(-child->process.pid, SIGKILL);
+}
+
+static void on_deadline(uv_timer_t *deadline) {
+    agent_cli_abort(((struct child *)deadline->data)->attempt);
+}
+
+static int create_file(const char *folder, const char *name, struct bytes content,
+                       struct error *err) {
+    AUTO_FREE char *path = path_join(folder, name);
+    int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd >= 0 && fd_write_all(fd, content) == 0 && lseek(fd, 0, SEEK_SET) == 0)
+        return fd;
+    error_errno(err, "cannot write '%s'", path);
+    fd_release(&fd);
+    return -1;
+}
+
+/* Each part starts with our own words, so that none can be taken for a slash command. */
+static void print_input(const struct child *child, struct buf *out) {
+    const struct strlist *messages = &child->attempt->request->conversation->messages;
+    AUTO_STRLIST parts = {0};
+    for (size_t i = 0; i < messages->count; i++) {
+        AUTO_BUF part = {0};
+        text_fill(&part,
+                  conversation_is_ours(i) ? template_orchestrate_replay_ours_md
+                                          : template_orchestrate_replay_theirs_md,
+                  "text", messages->items[i], NULL);
+        strlist_add_owned(&parts, buf_take(&part));
+    }
+    child->supervisor->cli->print_input(&parts, out);
+}
+
+/* Once `child->process.data` is set, that handle needs closing even if this fails. */
+static int spawn(struct child *child, struct error *err) {
+    const struct supervisor *supervisor = child->supervisor;
+    AUTO_BUF system = {0};
+    AUTO_BUF input = {0};
+    conversation_system_text(child->attempt->request->conversation, &system);
+    print_input(child, &input);
+    if (dir_create(child->folder, 0700, err) < 0)
+        return -1;
+    AUTO_FD system_fd = create_file(child->folder, "system.md", buf_bytes(&system), err);
+    AUTO_FD in = create_file(child->folder, stream_names[0], buf_bytes(&input), err);
+    AUTO_FD out = create_file(child->folder, stream_names[1], bytes_of(""), err);
+    AUTO_FD errors = create_file(child->folder, stream_names[2], bytes_of(""), err);
+    if (system_fd < 0 || in < 0 || out < 0 || errors < 0)
+        return -1;
+    AUTO_STRLIST argv = {0};
+    AUTO_STRLIST env = {0};
+    AUTO_FREE char *system_path = path_join(child->folder, "system.md");
+    strlist_extend(&argv, &supervisor->argv);
+    supervisor->cli->add_system_file(system_path, &argv);
+    process_environment(NULL, supervisor->cli->environment, &env);
+    uv_stdio_container_t streams[STREAM_COUNT] = {
+        {UV_INHERIT_FD, {.fd = in}}, {UV_INHERIT_FD, {.fd = out}}, {UV_INHERIT_FD, {.fd = errors}}};
+    uv_process_options_t options = {
+        on_exit_of_child,         argv.items[0],       argv.items,   env.items,
+        supervisor->empty_folder, UV_PROCESS_DETACHED, STREAM_COUNT, streams};
+    if (fault_point("spawn") == 0) {
+        child->process.data = child;
+        errno = -uv_spawn(supervisor->loop, &child->process, &options);
+    }
+    return errno ? error_errno(err, "cannot run '%s'", argv.items[0]) : 0;
+}
+
+void agent_cli_start(void *state, struct attempt *attempt) {
+    struct supervisor *supervisor = state;
+    struct child *child = xmalloc(sizeof *child);
+    *child = (struct child){supervisor, attempt,
+                            xasprintf("%s/%u", supervisor->scratch, supervisor->started++),
+                            .deadline = {.data = child}};
+    attempt->work = child;
+    uv_timer_init(supervisor->loop, &child->deadline);
+    if (spawn(child, &attempt->reply.problem) == 0) {
+        uv_timer_start(&child->deadline, on_deadline, supervisor->options->timeout_ms, 0);
+        return;
+    }
+    if (child->process.data)
+        uv_close((uv_handle_t *)&child->process, close_deadline);
+    else
+        uv_close((uv_handle_t *)&child->deadline, free_child);
+    attempt->reply.kind = REPLY_HALTED;
+    attempt->done(attempt);
+}

@@ -1,0 +1,8 @@
+/* Shapes that Anthropic's API and Claude Code have in common. */
+#pragma once
+#include "drivers/model/model.h"
+
+/* Takes what `usage` states and leaves the rest, because a stream gives it in parts. */
+void anthropic_read_usage(const cJSON *usage, struct token_usage *out);
+/* Appends {"type": "text", "text": ...} to an array, and returns it. */
+cJSON *anthropic_add_text_block(cJSON *blocks, const char *text);

@@ -1,0 +1,171 @@
+#include "drivers/model/failure.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+
+enum { MAX_MESSAGE_BYTES = 4000, MAX_QUOTED_BYTES = 300 };
+
+static const char *const overflow_phrases[] = {"context_length_exceeded",
+                                               "exceed_context_size_error",
+                                               "model_context_window_exceeded",
+                                               "request_too_large",
+                                               "maximum context length",
+                                               "context size has been exceeded",
+                                               "exceeds the available context size",
+                                               "exceeds the context window",
+                                               "exceeds the context length",
+                                               "exceed context limit",
+                                               "greater than the context length",
+                                               "context length of only",
+                                               "'max_completion_tokens' is too large",
+                                               "prompt is too long",
+                                               "input is too long",
+                                               "request too large",
+                                               "ran out of room",
+                                               NULL};
+
+/* The window's size follows these. "Limit" is the tokens a minute that one request must fit. */
+static const char *const window_prefixes[] = {"maximum context length is ",
+                                              "n_ctx: ",
+                                              "context size (",
+                                              "context length of only ",
+                                              "tokens > ",
+                                              "): Limit ",
+                                              NULL};
+
+static const char *const no_credit_phrases[] = {"insufficient_quota", "credit balance is too low",
+                                                "usage limit", NULL};
+static const char *const filter_phrases[] = {"content_filter", "ResponsibleAIPolicyViolation",
+                                             NULL};
+static const char *const template_phrases[] = {"Jinja Exception", "roles must alternate", NULL};
+static const char *const wrong_path_phrases[] = {"Unexpected endpoint", NULL};
+
+static const struct {
+    const char *type;
+    long status;
+} statuses_of_types[] = {{"rate_limit_error", 429},
+                         {"rate_limit_exceeded", 429},
+                         {"invalid_request_error", 400},
+                         {"authentication_error", 401},
+                         {"not_found_error", 404}};
+
+void failure_set_message(struct failure *failure, struct bytes message) {
+    message = bytes_trim(message);
+    message.len = utf8_prefix_len(message, MAX_MESSAGE_BYTES);
+    buf_truncate(&failure->words, 0);
+    text_escape_line(&failure->words, message);
+    failure->message_len = failure->words.len;
+}
+
+void failure_release(struct failure *failure) {
+    buf_release(&failure->words);
+}
+
+static const cJSON *find_error(const cJSON *document) {
+    if (cJSON_IsArray(document))
+        document = document->child;
+    const cJSON *error = json_get(document, "error");
+    if (cJSON_IsString(error) ? *error->valuestring : cJSON_IsObject(error) && error->child)
+        return error;
+    return json_text_is(document, "object", "error") || json_get(document, "detail") ? document
+                                                                                     : NULL;
+}
+
+bool failure_read(struct failure *failure, const cJSON *document) {
+    const cJSON *error = find_error(document);
+    if (!error)
+        return false;
+    const char *message = json_text_or(error, "message", json_as_text(error));
+    AUTO_BUF whole = {0};
+    if (!message)
+        json_print(&whole, error);
+    failure_set_message(failure, message ? bytes_of(message) : buf_bytes(&whole));
+    static const char *const details[] = {"type", "code", "param", "innererror.code",
+                                          "metadata.raw"};
+    for (size_t i = 0; i < COUNT_OF(details); i++)
+        buf_printf(&failure->words, " %.*s", MAX_MESSAGE_BYTES,
+                   json_text_or(error, details[i], ""));
+    failure->window_tokens = json_u64_or(error, "n_ctx", 0);
+    if (failure->status >= 300)
+        return true;
+    uint64_t code = json_u64_or(error, "code", 0);
+    failure->status = code >= 400 && code < 600 ? (long)code : 0;
+    for (size_t i = 0; i < COUNT_OF(statuses_of_types) && !failure->status; i++)
+        if (failure_names(failure, statuses_of_types[i].type))
+            failure->status = statuses_of_types[i].status;
+    return true;
+}
+
+static bool is_name_byte(char c) {
+    return isalnum((unsigned char)c) || c == '_';
+}
+
+bool failure_names(const struct failure *failure, const char *word) {
+    const char *text = buf_text(&failure->words);
+    for (const char *at = strcasestr(text, word); at; at = strcasestr(at + 1, word))
+        if ((at == text || !is_name_byte(at[-1])) && !is_name_byte(at[strlen(word)]))
+            return true;
+    return false;
+}
+
+static bool names_any(const struct failure *failure, const char *const *phrases) {
+    for (; *phrases; phrases++)
+        if (failure_names(failure, *phrases))
+            return true;
+    return false;
+}
+
+static uint64_t stated_window(const struct failure *failure) {
+    uint64_t window = failure->window_tokens;
+    for (const char *const *prefix = window_prefixes; *prefix && !window; prefix++) {
+        const char *at = strcasestr(buf_text(&failure->words), *prefix);
+        if (at && isdigit((unsigned char)at[strlen(*prefix)]))
+            window = strtoull(at + strlen(*prefix), NULL, 10);
+    }
+    return MIN_OF(window, UINT32_MAX);
+}
+
+struct meaning {
+    enum reply_kind kind;
+    const char *advice; /* for what is not tried again */
+};
+
+static struct meaning meaning_of(const struct failure *failure, bool has_retry_after) {
+    long status = failure->status;
+    if (status == 413 || names_any(failure, overflow_phrases))
+        return (struct meaning){REPLY_OVERFLOW};
+    if (names_any(failure, no_credit_phrases) || (status == 402 && !has_retry_after))
+        return (struct meaning){REPLY_HALTED, "add credit or wait for the quota, then resume"};
+    if (names_any(failure, filter_phrases))
+        return (struct meaning){REPLY_FAILED, "a content filter refused it; reword the goal"};
+    if (names_any(failure, template_phrases))
+        return (struct meaning){REPLY_FAILED, "check the server's chat template"};
+    if (status == 404 || status == 405 || names_any(failure, wrong_path_phrases))
+        return (struct meaning){REPLY_HALTED,
+                                "check --model and --base-url (often it ends in /v1)"};
+    if (status == 401 || status == 407)
+        return (struct meaning){REPLY_HALTED, "check the key or the login"};
+    if (status == 429 || status == 402)
+        return (struct meaning){REPLY_RATE_LIMITED};
+    if (status == 0 || status == 408 || status == 409 || status >= 500)
+        return (struct meaning){REPLY_SERVER_FAULT};
+    return (struct meaning){REPLY_FAILED, "check --model and the server's log"};
+}
+
+void failure_classify(const struct failure *failure, const char *who, struct model_reply *reply) {
+    struct meaning meaning = meaning_of(failure, reply->retry_after_ms > 0);
+    struct bytes message = bytes_from(failure->words.data, failure->message_len);
+    AUTO_BUF text = {0};
+    if (failure->status)
+        buf_printf(&text, "%s answered %ld", who, failure->status);
+    else
+        buf_printf(&text, "%s reported an error", who);
+    if (message.len)
+        buf_printf(&text, ": %.*s", (int)utf8_prefix_len(message, MAX_QUOTED_BYTES), message.data);
+    if (meaning.advice)
+        buf_printf(&text, "; %s", meaning.advice);
+    reply_fail(reply, meaning.kind, "%s", buf_text(&text));
+    if (meaning.kind == REPLY_OVERFLOW)
+        reply->window_tokens = stated_window(failure);
+}
