@@ -1,0 +1,95 @@
+#include "orchestrator/journal.h"
+
+#include "base/sha256.h"
+#include "base/text.h"
+
+enum { MAX_ROLLOVERS_LISTED = 10000, MAX_SUMMARY_BYTES = 16000 };
+
+static void set_done(cJSON *state, bool done, cJSON *summary) {
+    json_set(state, "done", memory_checked(cJSON_CreateBool(done)));
+    json_set(state, "summary", summary);
+}
+
+int journal_begin(cJSON *state, const char *task, const char *goal, const char *path,
+                  const char *sha256, struct error *err) {
+    /* A rebuilt file keeps its path, and a moved one its content. */
+    if (json_get(state, "target") && !json_text_is(state, "target.path", path ? path : "") &&
+        !json_text_is(state, "target.sha256", sha256 ? sha256 : ""))
+        return error_set(err, ERROR_INPUT,
+                         "task '%s' is about '%.200s'; name that target, or another --task", task,
+                         json_text_or(state, "target.path", "other bytes"));
+    if (!goal && !json_text(state, "goal"))
+        return error_set(err, ERROR_INPUT,
+                         "there is no task '%s' to resume; give --goal to start it", task);
+    bool changed = sha256 && !json_text_is(state, "target.sha256", sha256);
+    if (changed || (goal && !json_text_is(state, "goal", goal))) {
+        set_done(state, false, NULL);
+        json_remove(state, "information");
+    }
+    if (goal)
+        json_set(state, "goal", json_new_text(goal));
+    cJSON *target = json_set(state, "target", json_new_object());
+    json_add_text(target, "path", path);
+    json_add_text(target, "sha256", sha256);
+    if (!cJSON_IsArray(json_get(state, "rollovers")))
+        json_set(state, "rollovers", json_new_array());
+    if (!cJSON_IsObject(json_get(state, "usage")))
+        json_set(state, "usage", json_new_object());
+    journal_add_usage(state, &(struct token_usage){0});
+    return 0;
+}
+
+uint64_t journal_count(cJSON *state, const char *key, uint64_t more) {
+    uint64_t sum = json_u64_or(state, key, 0) + more;
+    json_set(state, key, json_new_u64(sum));
+    return sum;
+}
+
+double journal_add_information(cJSON *state, double more) {
+    double sum;
+    sum = json_as_real(json_get(state, "information"), &sum) ? sum + more : more;
+    json_remove(state, "information");
+    json_add_real(state, "information", sum);
+    return sum;
+}
+
+void journal_add_usage(cJSON *state, const struct token_usage *usage) {
+    cJSON *total = json_get(state, "usage");
+    journal_count(total, "requests", usage->requests);
+    journal_count(total, "input_tokens", usage->input);
+    journal_count(total, "output_tokens", usage->output);
+    journal_count(total, "cached_tokens", usage->cached);
+}
+
+void journal_finish(cJSON *state, const char *summary) {
+    size_t len = utf8_prefix_len(bytes_of(summary), MAX_SUMMARY_BYTES);
+    set_done(state, true, json_new_bytes(bytes_from(summary, len)));
+}
+
+static struct sha256 hash_conversation(const struct conversation *conversation) {
+    struct sha256_stream stream;
+    sha256_begin(&stream);
+    sha256_add(&stream, buf_bytes(&conversation->instructions));
+    sha256_add(&stream, buf_bytes(&conversation->opening));
+    for (size_t i = 0; i < conversation->messages.count; i++)
+        sha256_add(&stream, bytes_of(conversation->messages.items[i]));
+    return sha256_end(&stream);
+}
+
+cJSON *journal_end_session(cJSON *state, enum session_ending ending, const struct session *session,
+                           const struct conversation *conversation, bool checkpoint_given) {
+    cJSON *receipt = json_new_object();
+    json_add_u64(receipt, "session", json_u64_or(state, "sessions", 0));
+    json_add_text(receipt, "reason", session_ending_name(ending));
+    json_add_u64(receipt, "tokens", session->tokens);
+    cJSON *rollovers = json_get(state, "rollovers");
+    if (ending_is_rollover(ending))
+        json_add(rollovers, NULL, json_copy(receipt));
+    if (cJSON_GetArraySize(rollovers) > MAX_ROLLOVERS_LISTED)
+        cJSON_DeleteItemFromArray(rollovers, 0);
+    json_add_u64(receipt, "turns", session->turns);
+    json_add_bool(receipt, "checkpoint_given", checkpoint_given);
+    json_add_text(receipt, "transcript_sha256", hash_conversation(conversation).hex);
+    json_add_u64(receipt, "transcript_bytes", conversation_bytes(conversation));
+    return receipt;
+}
