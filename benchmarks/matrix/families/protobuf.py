@@ -41,7 +41,7 @@ def _message(rng: random.Random) -> tuple[bytes, dict[int, tuple[str, Value]]]:
 
 def _near_miss(value: Value, rng: random.Random) -> Value:
     if isinstance(value, int):
-        return value + rng.choice([1, -1, 2**32, 2**64])
+        return value + rng.choice([1, -1, 2**32, 2**64 if value > 0 else -(2**64)])
     return rng.choice([value[:-2], value + "00", value[2:]])
 
 
