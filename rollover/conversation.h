@@ -4,13 +4,18 @@
 #include "drivers/harness/transcript.h"
 #include "rollover/chain.h"
 
-#define CONVERSATION_FOLDER "conversation"
+#define SIZES_JOURNAL "sizes.jsonl" /* offset and tokens, each time that the size changes */
 
 /* Who a passage is from, which is also its record's kind. */
 #define SOURCE_USER "user"
 #define SOURCE_TOOL "tool"
 #define SOURCE_MODEL "model"
 
-/* Keeps the item if a model or a tool wrote it, or if it is the user's words. */
+/* Keeps the text of a user, a model or a tool, and the size of each request. */
 int conversation_note(const struct chain *chain, const struct transcript_item *item,
                       struct error *err);
+
+/* The caller frees it. */
+char *conversation_path(const struct chain *chain, uint64_t session);
+/* A session's passages, each once: an array of {kind, session, text, about}. */
+cJSON *conversation_read(const struct chain *chain, uint64_t session, struct error *err);

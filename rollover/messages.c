@@ -3,7 +3,8 @@
  *   user      offset, text, and optionally id, label, question, attachments
  *   attached  offset, attachments: more for the user record before it
  *   prompt    offset: a prompt that was not the user's
- *   pin       text
+ *   typed     offset, text: a call of `rollover pin` that the user typed in the session
+ *   pin       text, and from_session if an agent CLI's shell made it
  *   unpin     text
  */
 #include "rollover/messages.h"
@@ -17,7 +18,6 @@
 #include "rollover/quote.h"
 #include "rollover/sent.h"
 
-#define JOURNAL "messages.jsonl"
 #define TODOS_FILE "todos.json"
 
 enum { TODOS_VERSION = 1, SHORT_REPLY_BYTES = 160, BARE_REPLY_BYTES = 24, QUESTION_BYTES = 600 };
@@ -30,18 +30,19 @@ static bool has_same(const cJSON *a, const cJSON *b, const char *key) {
     return text_equal(json_text_or(a, key, ""), json_text_or(b, key, ""));
 }
 
-/* Adds `record` unless a crash has made its item come a second time. */
+/* Adds `record` unless its item has come before: after a crash, or again under the same id. */
 static int add_once(const struct chain *chain, const cJSON *records, const cJSON *record,
                     struct error *err) {
     const cJSON *old;
     cJSON_ArrayForEach (old, records) {
         if (in_session(old, chain) && has_same(old, record, "kind") &&
-            json_u64_or(old, "offset", 0) == json_u64_or(record, "offset", 0) &&
+            (json_text(record, "id") ||
+             json_u64_or(old, "offset", 0) == json_u64_or(record, "offset", 0)) &&
             has_same(old, record, "id") && has_same(old, record, "text") &&
             (!json_text(record, "label") || has_same(old, record, "question")))
             return 0;
     }
-    return journal_append(chain, JOURNAL, record, true, err);
+    return journal_append(chain, MESSAGES_JOURNAL, record, true, err);
 }
 
 static cJSON *record_of(const struct chain *chain, const char *kind,
@@ -160,11 +161,22 @@ char *messages_todos(const struct chain *chain) {
     return *list ? xstrdup(list) : NULL;
 }
 
+static int note_typed(const struct chain *chain, const cJSON *records,
+                      const struct transcript_item *item, struct error *err) {
+    AUTO_JSON *record = record_of(chain, "typed", item);
+    mask_add_text(record, "text", item->text);
+    return add_once(chain, records, record, err);
+}
+
 typedef int note_function(const struct chain *chain, const cJSON *records,
                           const struct transcript_item *item, struct error *err);
 
-static note_function *noter_of(enum transcript_kind kind) {
-    switch (kind) {
+static note_function *noter_of(const struct transcript_item *item) {
+    switch (item->kind) {
+    case TRANSCRIPT_COMMAND:
+        return text_equal(item->label, TRANSCRIPT_BY_SHELL) && strstr(item->text, "rollover pin")
+                   ? note_typed
+                   : NULL;
     case TRANSCRIPT_USER:
         return note_user;
     case TRANSCRIPT_PROMPT:
@@ -180,9 +192,9 @@ static note_function *noter_of(enum transcript_kind kind) {
 
 int messages_note(const struct chain *chain, const struct transcript_item *item,
                   struct error *err) {
-    note_function *note = noter_of(item->kind);
+    note_function *note = noter_of(item);
     if (note) {
-        AUTO_JSON *records = journal_read(chain, JOURNAL, err);
+        AUTO_JSON *records = journal_read(chain, MESSAGES_JOURNAL, err);
         return records ? note(chain, records, item, err) : -1;
     }
     /* The rest is a convenience, and a failure to keep it must not hold up a rollover. */
@@ -197,13 +209,9 @@ int messages_note_sent(const struct chain *chain, const char *text, struct error
     return sent_record(chain, text, err);
 }
 
-static bool is_pin_record(const cJSON *record) {
-    return json_text_is(record, "kind", "pin") || json_text_is(record, "kind", "unpin");
-}
-
 int messages_inherit(const struct chain *to, const struct chain *from, uint64_t before_session,
                      struct error *err) {
-    AUTO_JSON *records = journal_read(from, JOURNAL, err);
+    AUTO_JSON *records = journal_read(from, MESSAGES_JOURNAL, err);
     AUTO_JSON *sent = records ? journal_read(from, SENT_JOURNAL, err) : NULL;
     if (!sent)
         return -1;
@@ -213,10 +221,10 @@ int messages_inherit(const struct chain *to, const struct chain *from, uint64_t 
             return -1;
     }
     cJSON_ArrayForEach (record, records) {
-        if (!is_pin_record(record) && json_u64_or(record, "session", 0) >= before_session)
+        if (!pins_rest_on(record) && json_u64_or(record, "session", 0) >= before_session)
             continue;
         json_set(record, "session", json_new_u64(0));
-        if (journal_append(to, JOURNAL, record, true, err) < 0)
+        if (journal_append(to, MESSAGES_JOURNAL, record, true, err) < 0)
             return -1;
     }
     return 0;
@@ -224,15 +232,6 @@ int messages_inherit(const struct chain *to, const struct chain *from, uint64_t 
 
 bool message_is_request(const struct message *message) {
     return !message->label || text_equal(message->label, TRANSCRIPT_BY_COMMAND);
-}
-
-static void remove_pin(struct strlist *pins, const char *rule) {
-    struct strlist kept = {0};
-    for (size_t i = 0; i < pins->count; i++)
-        if (!text_equal(pins->items[i], rule))
-            strlist_add(&kept, pins->items[i]);
-    strlist_release(pins);
-    *pins = kept;
 }
 
 static void add_message(struct messages *messages, cJSON *record) {
@@ -249,30 +248,40 @@ static void add_message(struct messages *messages, cJSON *record) {
 }
 
 int messages_read(const struct chain *chain, struct messages *messages, struct error *err) {
-    messages->records = journal_read(chain, JOURNAL, err);
+    messages->records = journal_read(chain, MESSAGES_JOURNAL, err);
     if (!messages->records)
         return -1;
     cJSON *record;
     cJSON_ArrayForEach (record, messages->records) {
-        const char *text = json_text_or(record, "text", "");
         if (json_text_is(record, "kind", "user"))
             add_message(messages, record);
         else if (json_text_is(record, "kind", "attached") && messages->count > 0 &&
                  !messages->items[messages->count - 1].attachments)
             messages->items[messages->count - 1].attachments = json_get(record, "attachments");
-        else if (json_text_is(record, "kind", "pin") && !strlist_has(&messages->pins, text))
-            strlist_add(&messages->pins, text);
-        else if (json_text_is(record, "kind", "unpin"))
-            remove_pin(&messages->pins, text);
     }
+    pins_collect(messages->records, &messages->pins);
     return 0;
 }
 
 void messages_release(struct messages *messages) {
     free(messages->items);
-    strlist_release(&messages->pins);
+    pins_release(&messages->pins);
     json_release(&messages->records);
     *messages = (struct messages){0};
+}
+
+cJSON *message_json(const struct messages *messages, const struct message *message) {
+    cJSON *object = json_new_object();
+    json_add_u64(object, "number", message->number);
+    json_add_u64(object, "session", message->session);
+    json_add_text(object, "at", message->at);
+    json_add_text(object, "text", message->text);
+    json_add_bool(object, "current", message->number == messages->current);
+    json_add_text(object, "label", message->label);
+    json_add_text(object, "question", message->question);
+    json_add(object, "attachments",
+             message->attachments ? json_copy(message->attachments) : json_new_array());
+    return object;
 }
 
 int messages_ends(const struct chain *chain, char **first, char **latest, struct error *err) {
@@ -294,7 +303,7 @@ int messages_texts(const struct chain *chain, struct strlist *texts, struct erro
     AUTO_MESSAGES messages = {0};
     if (messages_read(chain, &messages, err) < 0)
         return -1;
-    strlist_extend(texts, &messages.pins);
+    strlist_extend(texts, &messages.pins.of_user);
     for (size_t i = 0; i < messages.count; i++) {
         const struct message *message = &messages.items[i];
         strlist_add(texts, message->text);
@@ -302,33 +311,4 @@ int messages_texts(const struct chain *chain, struct strlist *texts, struct erro
             strlist_add(texts, message->question);
     }
     return 0;
-}
-
-static int add_pin_record(const struct chain *chain, const char *kind, const char *rule,
-                          struct error *err) {
-    AUTO_JSON *record = journal_record(chain, kind);
-    json_add_text(record, "text", rule);
-    return journal_append(chain, JOURNAL, record, true, err);
-}
-
-int messages_pin(const struct chain *chain, const char *rule, struct error *err) {
-    AUTO_MESSAGES messages = {0};
-    if (messages_read(chain, &messages, err) < 0)
-        return -1;
-    AUTO_FREE char *masked = mask_credentials(rule);
-    if (strlist_has(&messages.pins, masked))
-        return 0;
-    size_t total = strlen(masked);
-    for (size_t i = 0; i < messages.pins.count; i++)
-        total += strlen(messages.pins.items[i]);
-    if (total > PINS_MAX_BYTES || messages.pins.count >= PINS_MAX_COUNT)
-        return error_set(err, ERROR_INPUT,
-                         "a chain holds at most %d pins of %d bytes in all, so that every opening "
-                         "has room for them; shorten this one or use --remove",
-                         PINS_MAX_COUNT, PINS_MAX_BYTES);
-    return add_pin_record(chain, "pin", masked, err);
-}
-
-int messages_unpin(const struct chain *chain, const char *rule, struct error *err) {
-    return add_pin_record(chain, "unpin", rule, err);
 }

@@ -3,7 +3,9 @@
 #pragma once
 #include "drivers/harness/transcript.h"
 #include "rollover/chain.h"
+#include "rollover/pins.h"
 
+#define MESSAGES_JOURNAL "messages.jsonl"
 #define MESSAGE_BY_PLAN "plan" /* a label beside those of transcript.h: a plan was approved */
 
 /* Takes every item of the latest session's transcript, in order. An item may come again after a
@@ -30,9 +32,9 @@ struct messages {
     struct message *items;
     size_t count;
     size_t capacity;
-    size_t current;      /* the number of the latest request; 0 if there is none */
-    struct strlist pins; /* oldest first */
-    cJSON *records;      /* what `items` point into */
+    size_t current; /* the number of the latest request; 0 if there is none */
+    struct pins pins;
+    cJSON *records; /* what `items` point into */
 };
 
 /* Start from {0}. */
@@ -42,15 +44,12 @@ void messages_release(struct messages *messages);
 
 /* Whether it asks for something, unlike the answer to a dialog. */
 bool message_is_request(const struct message *message);
+/* {number, session, at, text, current, label, question, attachments}. The caller releases it. */
+cJSON *message_json(const struct messages *messages, const struct message *message);
 /* The first and the latest request, or NULL. The caller frees them. */
 int messages_ends(const struct chain *chain, char **first, char **latest, struct error *err);
 /* Appends all that the user has said: pins, messages, and the dialogs that they answered. */
 int messages_texts(const struct chain *chain, struct strlist *texts, struct error *err);
-
-/* So that they fit into the smallest channel. */
-enum { PINS_MAX_BYTES = 3000, PINS_MAX_COUNT = 20 };
-int messages_pin(const struct chain *chain, const char *rule, struct error *err);
-int messages_unpin(const struct chain *chain, const char *rule, struct error *err);
 
 /* The harness's latest to-do list, an item a line, or NULL. The caller frees it. */
 char *messages_todos(const struct chain *chain);

@@ -83,12 +83,15 @@ static int read_sources(const struct chain *chain, unsigned sections, size_t max
     sources->chain = chain;
     sources->program = opening_program();
     sources->show = xasprintf("%s rollover show %s", sources->program, chain->id);
-    if ((sections & SECTION_USER) && messages_read(chain, &sources->messages, err) < 0)
+    if ((sections & (SECTION_USER | SECTION_HANDOFF)) &&
+        messages_read(chain, &sources->messages, err) < 0)
         return -1;
     if (sections & ~(unsigned)(SECTION_USER | SECTION_HANDOFF))
         read_facts(sources, max_facts);
     if (sections & SECTION_HANDOFF)
-        opening_notes_read(chain, &sources->notes);
+        opening_notes_read(chain, &sources->messages.pins, &sources->notes);
+    if (!(sections & SECTION_USER))
+        messages_release(&sources->messages);
     return 0;
 }
 
@@ -206,9 +209,9 @@ static void add_facts_error(const struct sources *sources, struct buf *out) {
 
 static size_t limit_for(const struct chain *chain, size_t channel_bytes) {
     uint64_t limit = channel_bytes ? MIN_OF(channel_bytes, OPENING_MAX_BYTES) : OPENING_MAX_BYTES;
-    if (chain->window)
-        limit = MIN_OF(limit,
-                       MIN_OF(chain->window, UINT32_MAX) * WINDOW_PERCENT * BYTES_PER_TOKEN / 100);
+    uint64_t window = chain->fixed_window ? chain->fixed_window : chain->window;
+    if (window)
+        limit = MIN_OF(limit, MIN_OF(window, UINT32_MAX) * WINDOW_PERCENT * BYTES_PER_TOKEN / 100);
     return (size_t)limit;
 }
 
@@ -255,4 +258,40 @@ int opening_show(const struct chain *chain, unsigned sections, struct buf *out, 
         if (i != PART_WORKSPACE || (sections & SECTION_WORKSPACE))
             parts[i].add(&sources, SIZE_MAX, out);
     return 0;
+}
+
+static void add_list(cJSON *object, const char *key, const struct strlist *lines) {
+    cJSON *list = json_add_array(object, key);
+    for (size_t i = 0; i < lines->count; i++)
+        json_add_text(list, NULL, lines->items[i]);
+}
+
+cJSON *opening_show_json(const struct chain *chain, unsigned sections, struct error *err) {
+    AUTO(sources_release) struct sources sources = {0};
+    if (read_sources(chain, sections, SHOW_MAX_FACTS, &sources, err) < 0)
+        return NULL;
+    cJSON *result = json_new_object();
+    json_add_text(result, "chain", chain->id);
+    if (sections & SECTION_USER) {
+        add_list(result, "pins", &sources.messages.pins.of_user);
+        cJSON *list = json_add_array(result, "messages");
+        for (size_t i = 0; i < sources.messages.count; i++)
+            json_add(list, NULL, message_json(&sources.messages, &sources.messages.items[i]));
+    }
+    if (sections & SECTION_ESTABLISHED)
+        add_list(result, "established", &sources.facts.established);
+    if (sections & SECTION_KNOWN_FALSE)
+        add_list(result, "known_false", &sources.facts.known_false);
+    if (sections & SECTION_STALE)
+        add_list(result, "stale", &sources.facts.stale);
+    if (sections & SECTION_WORKSPACE)
+        add_list(result, "workspace", &sources.workspace);
+    if (sections & SECTION_HANDOFF) {
+        json_add_text(result, "handoff", sources.notes.handoff.data);
+        json_add_text(result, "todos", sources.notes.todos);
+        json_add_text(result, "last_answer", sources.notes.answer);
+    }
+    if (sources.facts_error.kind != ERROR_NONE)
+        json_add_text(result, "facts_error", sources.facts_error.message);
+    return result;
 }

@@ -21,11 +21,14 @@ enum opening_section {
     SECTION_STALE = 8,
     SECTION_WORKSPACE = 16,
     SECTION_HANDOFF = 32,
-    SECTION_ALL = 63,
+    SECTION_FACTS = SECTION_ESTABLISHED | SECTION_KNOWN_FALSE | SECTION_STALE,
+    SECTION_ALL = SECTION_USER | SECTION_FACTS | SECTION_WORKSPACE | SECTION_HANDOFF,
 };
 
 /* Appends the chosen sections with nothing left out. */
 int opening_show(const struct chain *chain, unsigned sections, struct buf *out, struct error *err);
+/* The same as an object, with the keys of the chosen sections. */
+cJSON *opening_show_json(const struct chain *chain, unsigned sections, struct error *err);
 
 /* How a model calls us in a shell: `reverify` if that on PATH is this program, else its quoted
  * path. The caller frees it. */

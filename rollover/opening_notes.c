@@ -1,30 +1,34 @@
 #include "rollover/opening_notes.h"
 
 #include "base/file.h"
-#include "base/json_file.h"
+
 #include "base/text.h"
 #include "rollover/handoff.h"
 #include "rollover/mask.h"
 #include "rollover/messages.h"
 #include "rollover/quote.h"
-#include "rollover/receipt.h"
+#include "rollover/receipt_read.h"
 #include "templates/opening.h"
 
 /* An opening that goes through hook context is built once its own session has been counted. */
 static bool is_outdated(const struct chain *chain) {
-    AUTO_FREE char *path = receipt_path(chain, chain->receipts);
-    AUTO_JSON *receipt = json_file_read(path, RECEIPT_VERSION, 256 * MIB, NULL);
+    AUTO_JSON *receipt = receipt_read(chain, chain->receipts, NULL);
     uint64_t latest_worked = chain->session_number - (chain->tokens == 0);
     return json_u64_or(receipt, "session_number", UINT64_MAX) < latest_worked;
 }
 
-void opening_notes_read(const struct chain *chain, struct opening_notes *notes) {
+void opening_notes_read(const struct chain *chain, const struct pins *pins,
+                        struct opening_notes *notes) {
     if (chain->has_handoff) {
         AUTO_FREE char *path = receipt_handoff_path(chain, chain->receipts);
         if (file_read_text(path, MIB, &notes->handoff, NULL) < 0)
             buf_release(&notes->handoff);
         notes->is_outdated = notes->handoff.len > 0 && is_outdated(chain);
     }
+    AUTO_BUF rules = {0};
+    for (size_t i = 0; i < pins->of_session.count; i++)
+        buf_printf(&rules, "- %s\n", pins->of_session.items[i]);
+    notes->pins = buf_take(&rules);
     notes->todos = messages_todos(chain);
     /* After a hand-off, the latest text is only the model's remark about that. */
     bool handed_off = notes->handoff.len > 0 && !notes->is_outdated;
@@ -34,6 +38,7 @@ void opening_notes_read(const struct chain *chain, struct opening_notes *notes) 
 
 void opening_notes_release(struct opening_notes *notes) {
     buf_release(&notes->handoff);
+    free(notes->pins);
     free(notes->todos);
     free(notes->answer);
 }
@@ -112,7 +117,9 @@ void opening_add_notes(const struct opening_notes *notes, const char *show, size
     quote_block(&whole, buf_bytes(&notes->handoff));
     size_t spare = MAX_OF(room / 4, room - MIN_OF(room, whole.len));
     AUTO_BUF others = {0};
-    bool is_whole = add_note(template_opening_todos_md, notes->todos, spare / 2, &others);
+    bool is_whole = add_note(template_opening_session_pins_md, notes->pins, spare, &others);
+    is_whole &=
+        add_note(template_opening_todos_md, notes->todos, (spare - others.len) / 2, &others);
     is_whole &= add_note(template_opening_answer_md, notes->answer, spare - others.len, &others);
     if (notes->handoff.len == 0 && others.len == 0)
         return;

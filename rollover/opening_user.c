@@ -208,7 +208,7 @@ static void add_left_out(const struct layout *layout, size_t count, struct buf *
 
 /* Returns how many did not fit, which happens only in a very small window. */
 static size_t add_pins(struct layout *layout, struct buf *out) {
-    const struct strlist *pins = &layout->messages->pins;
+    const struct strlist *pins = &layout->messages->pins.of_user;
     size_t left_out = 0;
     for (size_t i = 0; i < pins->count; i++) {
         AUTO_BUF pin = {0};
@@ -229,7 +229,7 @@ void opening_add_user(const struct messages *messages, const char *show, size_t 
                       struct buf *out) {
     AUTO_FREE struct entry *entries = xcalloc(messages->count + 1, sizeof *entries);
     struct layout layout = {.messages = messages, .show = show, .entries = entries};
-    size_t total = messages->count + messages->pins.count;
+    size_t total = messages->count + messages->pins.of_user.count;
     AUTO_BUF frame = {0};
     buf_add(&frame, template_opening_user_md);
     add_left_out(&layout, total, &frame);

@@ -135,6 +135,7 @@ static bool read_local_line(const cJSON *line, const char *text, struct transcri
         AUTO_FREE char *command = transcript_between(text, "<bash-input>", "</bash-input>");
         if (command)
             transcript_emit(reader, (struct transcript_item){.kind = TRANSCRIPT_COMMAND,
+                                                             .label = TRANSCRIPT_BY_SHELL,
                                                              .text = command,
                                                              .cwd = json_text(line, "cwd")});
     } else if (text_starts_with(text, "[Request interrupted by user")) {

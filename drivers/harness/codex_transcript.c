@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "drivers/harness/codex_fork.h"
 #include "drivers/harness/transcript_parts.h"
 
 static void emit(struct transcript_reader *reader, enum transcript_kind kind, const char *text) {
@@ -92,11 +93,13 @@ static void read_command(const cJSON *item, struct transcript_reader *reader) {
     const char *process = json_text(item, "process_id");
     bool was_job = end_job(reader, process);
     transcript_remember(reader, "ended", was_job ? process : NULL, cJSON_CreateTrue());
+    bool is_users = json_text_is(item, "source", "user_shell");
     AUTO_FREE char *cwd = path_of_url(json_text(item, "cwd"));
     uint64_t status = json_u64_or(item, "exit_code", UINT64_MAX); /* a killed one has -1 */
     transcript_emit(reader, (struct transcript_item){.kind = TRANSCRIPT_COMMAND,
                                                      .id = json_text(item, "id"),
                                                      .text = buf_text(&command),
+                                                     .label = is_users ? TRANSCRIPT_BY_SHELL : NULL,
                                                      .output = json_text(item, "aggregated_output"),
                                                      .cwd = cwd,
                                                      .background = was_job,
@@ -273,6 +276,8 @@ static void read_line(const cJSON *line, struct transcript_reader *reader) {
         read_response_item(payload, reader);
     } else if (text_equal(type, "turn_context")) {
         read_settings(payload, reader);
+    } else if (text_equal(type, "session_meta")) {
+        codex_read_fork_base(json_get(payload, "history_base"), reader);
     } else if (text_equal(type, "compacted")) {
         emit(reader, TRANSCRIPT_COMPACTED, NULL);
     } else if (json_text_is(payload, "type", "verified_answer")) {

@@ -31,6 +31,8 @@ enum transcript_kind {
 #define TRANSCRIPT_BY_ANSWER "answer"
 #define TRANSCRIPT_BY_APPROVAL "approval" /* `text` may be empty, as for a refusal */
 #define TRANSCRIPT_BY_REFUSAL "refusal"
+/* The label of a shell command that the user typed, as with `!`. */
+#define TRANSCRIPT_BY_SHELL "shell"
 
 /* All is borrowed for the length of the call. What a kind does not name is NULL or 0. */
 struct transcript_item {
@@ -58,6 +60,7 @@ struct transcript_reader {
     uint64_t offset;
     void (*visit)(const struct transcript_item *item, void *context);
     void *context;
+    const char *path; /* of the file; transcript_scan sets it */
 };
 
 /* Fills in the offset and hands the item to the visitor. */

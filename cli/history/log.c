@@ -1,0 +1,66 @@
+#include "cli/history/log.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/history/commands.h"
+#include "cli/output.h"
+#include "rollover/timeline.h"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { DEFAULT_WIDTH = 100, LEAST_WIDTH = 40 };
+
+static size_t terminal_width(void) {
+    struct winsize size;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) < 0 || size.ws_col == 0)
+        return DEFAULT_WIDTH;
+    return MAX_OF((size_t)size.ws_col, LEAST_WIDTH);
+}
+
+/* Through the path as it is, which may be a link or a device. The page quotes private messages. */
+static int write_page(const cJSON *timeline, const char *path, struct error *err) {
+    AUTO_BUF page = {0};
+    log_write_html(timeline, &page);
+    if (text_equal(path, "-")) {
+        fputs(buf_text(&page), stdout);
+        return EXIT_PASSED;
+    }
+    AUTO_FD fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (fd < 0 || fd_write_all(fd, buf_bytes(&page)) < 0)
+        return error_errno(err, "cannot write '%s'", path);
+    output_notice("wrote %s", path);
+    return EXIT_PASSED;
+}
+
+static int run(const struct args *args, struct error *err) {
+    if (args_given(args, "html") && args_given(args, "json"))
+        return error_set(err, ERROR_USAGE, "give --html or --json, not both");
+    AUTO_CHAIN *chain = history_read_chain(args_operand(args, 0), err);
+    AUTO_JSON *timeline = chain ? timeline_of_chain(chain, err) : NULL;
+    if (!timeline)
+        return -1;
+    if (args_given(args, "html"))
+        return write_page(timeline, args_text(args, "html"), err);
+    if (args_given(args, "json"))
+        output_json(timeline);
+    else
+        log_print(timeline, terminal_width());
+    return EXIT_PASSED;
+}
+
+const struct command command_log = {
+    .name = "rollover log",
+    .operands = "[CHAIN]",
+    .summary = "show a chain as a timeline, with a chart of its context size",
+    .example = "reverify rollover log --html chain.html",
+    .options =
+        (const struct option_spec[]){
+            {"html", OPTION_TEXT, "FILE",
+             "write one self-contained page, with each hand-off and its verdicts"},
+            OPTION_JSON,
+            {0}},
+    .max_operands = 1,
+    .run = run,
+};

@@ -1,0 +1,110 @@
+#include "base/text.h"
+#include "cli/history/commands.h"
+#include "cli/output.h"
+#include "drivers/harness/harness.h"
+#include "rollover/locate.h"
+#include "rollover/pins.h"
+
+#include <inttypes.h>
+
+static bool runs_in_session(void) {
+    for (size_t i = 0; harnesses[i]; i++)
+        if (harnesses[i]->session_variable && getenv(harnesses[i]->session_variable))
+            return true;
+    AUTO_FREE char *own = locate_own_chain();
+    return own != NULL;
+}
+
+static int add_pin(const struct chain *chain, const struct strlist *words, struct error *err) {
+    AUTO_BUF rule = {0};
+    for (size_t i = 0; i < words->count; i++)
+        buf_printf(&rule, "%s%s", i ? " " : "", words->items[i]);
+    if (bytes_trim(buf_bytes(&rule)).len == 0 || !utf8_is_valid(buf_bytes(&rule)))
+        return error_set(err, ERROR_USAGE, "a rule must be some text in UTF-8");
+    return pins_add(chain, buf_text(&rule), runs_in_session(), err);
+}
+
+/* The pins as they are listed: {number, text, from_session}. */
+static cJSON *list_pins(const struct chain *chain, struct error *err) {
+    AUTO(pins_release) struct pins pins = {0};
+    if (pins_read(chain, &pins, err) < 0)
+        return NULL;
+    cJSON *list = json_new_array();
+    for (size_t i = 0; i < pins.of_user.count + pins.of_session.count; i++) {
+        bool from_session = i >= pins.of_user.count;
+        cJSON *pin = json_add_object(list, NULL);
+        json_add_u64(pin, "number", i + 1);
+        json_add_text(pin, "text",
+                      from_session ? pins.of_session.items[i - pins.of_user.count]
+                                   : pins.of_user.items[i]);
+        json_add_bool(pin, "from_session", from_session);
+    }
+    return list;
+}
+
+static int remove_pin(const struct chain *chain, uint64_t number, struct error *err) {
+    AUTO_JSON *list = list_pins(chain, err);
+    if (!list)
+        return -1;
+    const char *rule = json_text(cJSON_GetArrayItem(list, (int)number - 1), "text");
+    if (!rule)
+        return error_set(err, ERROR_INPUT,
+                         "there is no pin %" PRIu64 "; 'reverify rollover pin' lists them", number);
+    return pins_remove(chain, rule, err);
+}
+
+static int change_pins(const char *id, const struct args *args, struct error *err) {
+    AUTO_CHAIN *chain = chain_open(id, err);
+    if (!chain)
+        return -1;
+    return args_given(args, "remove") ? remove_pin(chain, args_number(args, "remove"), err)
+                                      : add_pin(chain, &args->operands, err);
+}
+
+static void print_pins(const struct chain *chain, const cJSON *list) {
+    output_line(list->child ? "In every opening of chain %s:" : "Chain %s has no pins.", chain->id);
+    const cJSON *pin;
+    cJSON_ArrayForEach (pin, list)
+        output_line("%3" PRIu64 "  %s%s", json_u64_or(pin, "number", 0), json_text(pin, "text"),
+                    json_is_true(pin, "from_session")
+                        ? "  (from inside a session: unverified unless you typed it after !)"
+                        : "");
+}
+
+static int run(const struct args *args, struct error *err) {
+    bool removes = args_given(args, "remove"), adds = args->operands.count > 0;
+    if (removes && adds)
+        return error_set(err, ERROR_USAGE, "give a rule or --remove, not both");
+    AUTO_CHAIN *chain = history_read_chain(args_text(args, "chain"), err);
+    if (!chain || ((removes || adds) && change_pins(chain->id, args, err) < 0))
+        return -1;
+    AUTO_JSON *list = list_pins(chain, err);
+    if (!list)
+        return -1;
+    if (!args_given(args, "json")) {
+        print_pins(chain, list);
+        return EXIT_PASSED;
+    }
+    AUTO_JSON *result = json_new_object();
+    json_add_text(result, "chain", chain->id);
+    json_add(result, "pins", json_take(&list));
+    output_json(result);
+    return EXIT_PASSED;
+}
+
+const struct command command_pin = {
+    .name = "rollover pin",
+    .operands = "[TEXT...]",
+    .summary = "keep a rule in every opening of a chain",
+    .details =
+        "With no TEXT, it lists the pins. A pin counts as your own words if you run this in\n"
+        "a terminal or after ! in the session. One that the model made stays unverified.",
+    .example = "reverify rollover pin 'Never touch vendor/.'",
+    .options = (const struct option_spec[]){OPTION_CHAIN,
+                                            {"remove", OPTION_NUMBER, "N", "drop pin number N",
+                                             .min = 1, .max = PINS_MAX_COUNT},
+                                            OPTION_JSON,
+                                            {0}},
+    .max_operands = MANY_OPERANDS,
+    .run = run,
+};

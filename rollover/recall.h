@@ -1,0 +1,19 @@
+/* Full-text search of a chain's conversations and hand-offs. */
+#pragma once
+#include "rollover/chain.h"
+
+/* In the chain's folder. It is only a cache: where it cannot be written, one in memory is used. */
+#define RECALL_INDEX "recall.db"
+
+struct recall_query {
+    const char *words;  /* plain words, never query syntax */
+    const char *source; /* one of conversation.h, or NULL for all */
+    size_t limit;
+};
+
+/* Returns {"match", "hits": [{"source", "session", "about", "excerpt", "text"}]}, the best first.
+ * It tries passages with "all words", then with the "substring", then with "some words". */
+cJSON *recall_search(const struct chain *chain, const struct recall_query *query,
+                     struct error *err);
+/* Removes the index, which the next search builds again. */
+int recall_drop_index(const struct chain *chain, struct error *err);
