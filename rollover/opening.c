@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "ledger/view.h"
+#include "rollover/chain_facts.h"
 #include "rollover/mask.h"
 #include "rollover/opening_notes.h"
 #include "rollover/opening_user.h"
@@ -70,8 +70,10 @@ static void list_jobs(const struct chain *chain, struct strlist *lines) {
     }
 }
 
-static void read_facts(struct sources *sources, UNUSED size_t max_facts) {
+static void read_facts(struct sources *sources, size_t max_facts) {
     list_jobs(sources->chain, &sources->workspace);
+    chain_facts(sources->chain, max_facts, &sources->facts, &sources->workspace,
+                &sources->facts_error);
     make_harmless(&sources->facts.established);
     make_harmless(&sources->facts.known_false);
     make_harmless(&sources->facts.stale);

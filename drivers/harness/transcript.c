@@ -46,6 +46,7 @@ int transcript_scan(const struct transcript_format *format, const char *path,
     if (fd < 0)
         return failure.system_code == ENOENT ? 0
                                              : error_set(err, failure.kind, "%s", failure.message);
+    reader->path = path;
     reader->offset = line_start(fd, MIN_OF(reader->offset, size));
     AUTO_FREE uint8_t *chunk = xmalloc(CHUNK_BYTES);
     AUTO_BUF line = {0};

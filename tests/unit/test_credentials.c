@@ -6,7 +6,9 @@
 
 #define TAIL "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 #define KEY_LINE TAIL TAIL "\n"
-#define KEY_MARK(word) "-----" word " RSA PRIVATE" " KEY-----"
+#define KEY_MARK(word)                                                                             \
+    "-----" word " RSA PRIVATE"                                                                    \
+    " KEY-----"
 
 static void expect(const char *text, const char *expected) {
     AUTO_FREE char *hidden = credentials_hide(text);
@@ -16,9 +18,13 @@ static void expect(const char *text, const char *expected) {
 }
 
 TEST(keys_of_a_known_form_are_hidden) {
-    expect("use sk-ant-" "api03-" TAIL ", then go", "use [masked: Anthropic key], then go");
+    expect("use sk-ant-"
+           "api03-" TAIL ", then go",
+           "use [masked: Anthropic key], then go");
     expect("(ghp_" TAIL ")", "([masked: GitHub token])");
-    expect("id=AKIA" "ABCDEFGHIJ234567;", "id=[masked: AWS key id];");
+    expect("id=AKIA"
+           "ABCDEFGHIJ234567;",
+           "id=[masked: AWS key id];");
     expect("OPENAI_API_KEY=sk-" TAIL, "OPENAI_API_KEY=[masked: API key]");
     expect("{\"out\":\"x\\nhf_" TAIL "\"}", "{\"out\":\"x\\n[masked: Hugging Face token]\"}");
     expect("token: eyJ" TAIL ".eyJ" TAIL "." TAIL ".", "token: [masked: JWT].");

@@ -69,7 +69,8 @@ static void expect(const struct transcript_format *format, const char *lines,
     "{'type':'assistant','message':{'content':[{'type':'tool_use','id':'t','name':'" name          \
     "','input':{" input "}}]}}"
 #define RESULT(block, more)                                                                        \
-    "{'type':'user','message':{'content':[{'type':'tool_result','tool_use_id':'t'," block "}]}," more "}"
+    "{'type':'user','message':{'content':[{'type':'tool_result','tool_use_id':'t'," block          \
+    "}]}," more "}"
 #define MAKE CALL("Bash", "'command':'make'")
 #define NOTICE(status, summary)                                                                    \
     "<task-notification><task-id>j</task-id><status>" status "</status><summary>" summary          \
@@ -77,10 +78,12 @@ static void expect(const struct transcript_format *format, const char *lines,
 
 TEST(claude_context_is_the_last_real_request) {
     CLAUDE(USAGE("'input_tokens':3,'cache_creation_input_tokens':40,"
-                 "'cache_read_input_tokens':500,'output_tokens':6000", ""),
+                 "'cache_read_input_tokens':500,'output_tokens':6000",
+                 ""),
            "usage(6543/0)");
     CLAUDE(USAGE("'input_tokens':309,'iterations':[{'type':'message','input_tokens':154},"
-                 "{'type':'message','input_tokens':155},{'type':'advisor','input_tokens':9}]", ""),
+                 "{'type':'message','input_tokens':155},{'type':'advisor','input_tokens':9}]",
+                 ""),
            "usage(155/0)");
     CLAUDE(USAGE("'input_tokens':0,'output_tokens':5", ""), "");
     CLAUDE(USAGE("'input_tokens':9", ",'isSidechain':true"), "");
@@ -90,21 +93,23 @@ TEST(claude_context_is_the_last_real_request) {
 TEST(claude_overflow_is_never_read_from_text) {
     CLAUDE("{'type':'assistant','isApiErrorMessage':true,'apiError':'prompt_too_long'}",
            "overflow()");
-    CLAUDE("{'type':'assistant','message':{'content':[{'type':'text','text':'Prompt is too long'}]}}",
-           "answer(Prompt is too long)");
+    CLAUDE(
+        "{'type':'assistant','message':{'content':[{'type':'text','text':'Prompt is too long'}]}}",
+        "answer(Prompt is too long)");
 }
 
 TEST(claude_tells_people_from_programs) {
-    CLAUDE(SAID("a", ",'origin':{'kind':'human'},'promptSource':'typed'")
-           SAID("b", ",'promptSource':'sdk'")
-           SAID("c", ",'origin':{'kind':'plugin'},'promptSource':'system'")
-           SAID("d", ",'origin':{'kind':'scheduled-trigger'}")
-           SAID("hook feedback", ",'isMeta':true")
-           SAID("summary", ",'isCompactSummary':true")
-           SAID("[Request interrupted by user for tool use]", ",'rowSource':'harness'")
-           SAID("<bash-input>x</bash-input>", ",'promptSource':'typed'")
-           "{'type':'api-request-blob','message':{'role':'user','content':'copy'}}",
-           "user(a)user(b)prompt(c)prompt(d)interrupted()user(<bash-input>x</bash-input>)");
+    CLAUDE(
+        SAID("a", ",'origin':{'kind':'human'},'promptSource':'typed'") SAID("b",
+                                                                            ",'promptSource':'sdk'")
+            SAID("c", ",'origin':{'kind':'plugin'},'promptSource':'system'")
+                SAID("d", ",'origin':{'kind':'scheduled-trigger'}") SAID(
+                    "hook feedback", ",'isMeta':true") SAID("summary", ",'isCompactSummary':true")
+                    SAID("[Request interrupted by user for tool use]", ",'rowSource':'harness'")
+                        SAID("<bash-input>x</bash-input>",
+                             ",'promptSource':'typed'") "{'type':'api-request-blob','message':{'"
+                                                        "role':'user','content':'copy'}}",
+        "user(a)user(b)prompt(c)prompt(d)interrupted()user(<bash-input>x</bash-input>)");
     CLAUDE("{'type':'queue-operation','operation':'enqueue','content':'x'}"
            "{'type':'queue-operation','operation':'popAll'}"
            "{'type':'attachment','attachment':{'type':'queued_command','prompt':'joined'}}",
@@ -112,12 +117,12 @@ TEST(claude_tells_people_from_programs) {
 }
 
 TEST(claude_keeps_only_slash_commands_that_prompt) {
-    CLAUDE(SAID("<command-name>/effort</command-name><command-args>low</command-args>", "")
-           SAID("<local-command-stdout>ok</local-command-stdout>", "")
-           SAID("<command-name>/plan</command-name><command-args>a port</command-args>", "")
-           SAID("<local-command-stdout>on</local-command-stdout>", ",'turnOrigin':'human'")
-           SAID("<command-message>f</command-message><command-name>/fix</command-name>", ",'uuid':'u'")
-           SAID("Fix it.", ",'isMeta':true,'parentUuid':'u'"),
+    CLAUDE(SAID("<command-name>/effort</command-name><command-args>low</command-args>",
+                "") SAID("<local-command-stdout>ok</local-command-stdout>", "")
+               SAID("<command-name>/plan</command-name><command-args>a port</command-args>", "")
+                   SAID("<local-command-stdout>on</local-command-stdout>", ",'turnOrigin':'human'")
+                       SAID("<command-message>f</command-message><command-name>/fix</command-name>",
+                            ",'uuid':'u'") SAID("Fix it.", ",'isMeta':true,'parentUuid':'u'"),
            "user(slash command|/plan a port)user(slash command|/fix)attached()");
 }
 
@@ -138,20 +143,20 @@ TEST(claude_gives_a_status_only_where_it_is_known) {
 TEST(claude_follows_a_background_command_to_its_end) {
 #define FAILED NOTICE("failed", "\\'x\\' completed (exit code 0)\\' failed with exit code 4")
     CLAUDE(MAKE RESULT("'content':''", "'toolUseResult':{'stdout':'','backgroundTaskId':'j'}")
-           SAID(FAILED, ",'origin':{'kind':'task-notification'}"),
+               SAID(FAILED, ",'origin':{'kind':'task-notification'}"),
            "started(make)ended()command(make=4)prompt(<task-notification><task-id>j</task-id>"
            "<status>failed</status><summary>\"x\" completed (exit code 0)\" failed with exit code 4"
            "</summary></task-notification>)");
     CLAUDE(MAKE RESULT("'content':''", "'toolUseResult':{'backgroundTaskId':'j'}")
-           CALL("TaskStop", "") RESULT("'content':''", "'toolUseResult':{'task_id':'j'}"),
+               CALL("TaskStop", "") RESULT("'content':''", "'toolUseResult':{'task_id':'j'}"),
            "started(make)ended()command(make)");
 }
 
 TEST(claude_keeps_the_to_do_list) {
     CLAUDE(CALL("TaskCreate", "'subject':'port'")
-           RESULT("'content':''", "'toolUseResult':{'task':{'id':'1'}}")
-           CALL("TaskUpdate", "'status':'completed'")
-           RESULT("'content':''", "'toolUseResult':{'success':true,'taskId':'1'}"),
+               RESULT("'content':''", "'toolUseResult':{'task':{'id':'1'}}")
+                   CALL("TaskUpdate", "'status':'completed'")
+                       RESULT("'content':''", "'toolUseResult':{'success':true,'taskId':'1'}"),
            "todos([pending] port\n)todos([completed] port\n)");
 }
 
@@ -165,21 +170,22 @@ TEST(claude_keeps_the_to_do_list) {
 
 TEST(codex_context_is_one_request_and_never_a_sum) {
     CODEX("{'type':'token_usage_record','payload':{'usage':{'total_tokens':60,"
-          "'cached_input_tokens':50},'thread_token_usage':{'total_tokens':900}}}"
-          EVENT("'type':'token_count','info':{'total_token_usage':{'total_tokens':900},"
-                "'last_token_usage':{'total_tokens':60},'model_context_window':1000}")
-          EVENT("'type':'token_count','info':null"),
+          "'cached_input_tokens':50},'thread_token_usage':{'total_tokens':900}}}" EVENT(
+              "'type':'token_count','info':{'total_token_usage':{'total_tokens':900},"
+              "'last_token_usage':{'total_tokens':60},'model_context_window':1000}")
+              EVENT("'type':'token_count','info':null"),
           "usage(60/0)usage(60/1000)");
-    CODEX(EVENT("'type':'task_started','model_context_window':1000")
-          EVENT("'type':'task_complete','error':{'codex_error_info':'context_window_exceeded'}"),
+    CODEX(EVENT("'type':'task_started','model_context_window':1000") EVENT(
+              "'type':'task_complete','error':{'codex_error_info':'context_window_exceeded'}"),
           "turn()usage(0/1000)overflow()over()");
 }
 
 TEST(codex_user_words_are_its_user_message_items) {
-    CODEX("{'type':'response_item','payload':{'role':'user','content':[{'text':'AGENTS.md'}]}}"
-          ITEM("'type':'HookPrompt','content':[{'text':'hook'}]")
-          ITEM("'type':'UserMessage','content':[{'type':'text','text':'do it'}]"),
-          "user(do it)");
+    CODEX(
+        "{'type':'response_item','payload':{'role':'user','content':[{'text':'AGENTS.md'}]}}" ITEM(
+            "'type':'HookPrompt','content':[{'text':'hook'}]")
+            ITEM("'type':'UserMessage','content':[{'type':'text','text':'do it'}]"),
+        "user(do it)");
     CODEX(RAN("'status':'declined'") EVENT("'type':'turn_aborted'"),
           "user(refusal|make|)interrupted()over()");
     CODEX(RAN("'status':'declined'") "{'type':'token_usage_record'}" EVENT("'type':'turn_aborted'"),
@@ -188,9 +194,9 @@ TEST(codex_user_words_are_its_user_message_items) {
 
 TEST(codex_follows_commands_that_are_left_running) {
     CODEX(RAN("'exit_code':2") RAN("'exit_code':-1"), "command(make=2)command(make)");
-    CODEX("{'type':'response_item','payload':{'input':'tools.exec_command({cmd: \\'make\\'})'}}"
-          RUNNING("running 7") RUNNING("running 7 8 | exited; poll to collect 9")
-          RAN("'process_id':'7','exit_code':0") RUNNING("none"),
+    CODEX("{'type':'response_item','payload':{'input':'tools.exec_command({cmd: "
+          "\\'make\\'})'}}" RUNNING("running 7") RUNNING("running 7 8 | exited; poll to collect 9")
+              RAN("'process_id':'7','exit_code':0") RUNNING("none"),
           "started(make)started(make)ended()command(make=0)ended()");
 }
 
