@@ -1,0 +1,148 @@
+"""file_exists, file_contains, file_lines and symbol_defined."""
+
+import json
+import os
+
+import pytest
+
+V, R, U, O = "VERIFIED", "REFUTED", "INCONCLUSIVE", "OBSERVED"  # noqa: E741
+MAIN = "src/main.c"
+CASES = [
+    (V, "file_exists", {"path": "./src//main.c"}),
+    (V, "file_exists", {"path": "src/"}),
+    (V, "file_exists", {"path": "src/none.c", "exists": False}),
+    (R, "file_exists", {"path": "src/none.c"}),
+    (R, "file_exists", {"path": MAIN, "exists": False}),
+    (U, "file_exists", {"path": "../project/app.py"}),
+    (U, "file_exists", {"path": "/etc/passwd"}),
+    (U, "file_exists", {"path": "*.py", "exists": False}),
+    (U, "file_exists", {"path": "app.py/"}),
+    (U, "file_exists", {"path": ""}),
+    (V, "file_contains", {"text": "class Server"}),
+    (V, "file_contains", {"text": "declared", "path": MAIN, "count": 2, "line": 6}),
+    (V, "file_contains", {"text": "void) {\n    return", "path": MAIN, "line": 5}),
+    (V, "file_contains", {"text": "class Server", "path": "src", "count": 0}),
+    (R, "file_contains", {"text": "class server"}),
+    (R, "file_contains", {"text": "class Server", "count": 0}),
+    (R, "file_contains", {"text": "declared", "path": MAIN, "count": 1}),
+    (R, "file_contains", {"text": "declared", "path": MAIN, "line": 5}),
+    (R, "file_contains", {"text": "declared", "path": MAIN, "line": 99}),
+    (R, "file_contains", {"text": "declared", "path": "none.c"}),
+    (U, "file_contains", {"text": "declared", "path": "none.c", "count": 0}),
+    (U, "file_contains", {"text": "declared", "line": 2}),
+    (U, "file_contains", {"text": "declared", "path": MAIN, "line": 0}),
+    (U, "file_contains", {"text": ""}),
+    (V, "file_lines", {"path": MAIN, "from": 6, "expected": "    return declared();\n}\n"}),
+    (V, "file_lines", {"path": MAIN, "from": 6, "to": 7, "expected": ["    return declared();", "}"]}),
+    (O, "file_lines", {"path": MAIN, "from": 1, "to": 2}),
+    (R, "file_lines", {"path": MAIN, "from": 6, "expected": "return declared();"}),
+    (R, "file_lines", {"path": MAIN, "from": 9, "expected": "}"}),
+    (U, "file_lines", {"path": MAIN, "from": 7, "to": 8, "expected": "}"}),
+    (U, "file_lines", {"path": MAIN, "from": 2, "to": 1}),
+    (U, "file_lines", {"path": MAIN, "from": 9}),
+    (U, "file_lines", {"path": MAIN, "from": 1, "expected": []}),
+    (U, "file_lines", {"path": "src", "from": 1}),
+    (V, "symbol_defined", {"name": "parse", "type": "function"}),
+    (V, "symbol_defined", {"name": "x", "path": MAIN, "type": "member", "scope": "point"}),
+    (V, "symbol_defined", {"name": "Server.run", "type": "method"}),
+    (R, "symbol_defined", {"name": "pars"}),
+    (R, "symbol_defined", {"name": "declared"}),
+    (R, "symbol_defined", {"name": "legacy"}),
+    (R, "symbol_defined", {"name": "heading"}),
+    (R, "symbol_defined", {"name": "system"}),
+    (R, "symbol_defined", {"name": "parse", "path": "app.py"}),
+    (R, "symbol_defined", {"name": "point", "type": "function"}),
+    (R, "symbol_defined", {"name": "run", "scope": "Client"}),
+    # Ctags sees neither of these definitions, and its silence must not refute them.
+    (U, "symbol_defined", {"name": "generated"}),
+    (U, "symbol_defined", {"name": "port", "scope": "Server"}),
+    (U, "symbol_defined", {"name": "parse()"}),
+]
+
+
+@pytest.mark.parametrize("layout", ["plain", "project"])
+def test_verdicts(request, layout):
+    claims = [{"kind": kind, **params} for _, kind, params in CASES]
+    done = request.getfixturevalue(layout).run("verify", ".", "--json", "--claim", json.dumps(claims))
+    found = [result["verdict"] for result in json.loads(done.stdout)["results"]]
+    assert [(case, verdict) for case, verdict in zip(CASES, found, strict=True) if case[0] != verdict] == []
+
+
+def test_refutations_say_what_is_there(project):
+    assert "there is src/main.c" in project.judge("file_exists", path="lib/main.c")["detail"]
+    assert "starts at line 7" in project.judge("file_lines", path=MAIN, expected="}", **{"from": 1})["detail"]
+    assert "struct point at src/main.c:4" in project.judge(
+        "symbol_defined", name="point", type="function")["detail"]
+
+
+def test_a_search_covers_untracked_files_but_not_ignored_ones_or_ours(project):
+    project.write("new.txt", "fresh")
+    project.write("build/out.txt", "ignored")
+    project.write(".reverify/handoff/1.md", "claimed")
+    assert [project.verdict("file_contains", text=text) for text in ("fresh", "ignored", "claimed")] == [
+        V, R, R]
+    assert project.verdict("file_contains", text="ignored", path="build/out.txt") == V
+    assert project.verdict("file_contains", text="ignored", path="build", count=0) == U
+
+
+@pytest.mark.parametrize("saved", [
+    b"\xef\xbb\xbfone\r\ntwo\r\n", "one\r\ntwo".encode("utf-16"), b"one\r\ntwo\r\n\xe9\r\n"])
+def test_a_file_reads_the_same_however_it_was_saved(plain, saved):
+    plain.write("saved.txt", saved)
+    assert plain.verdict("file_contains", path="saved.txt", text="one\ntwo", line=1) == V
+    assert plain.verdict("file_lines", path="saved.txt", expected=["one", "two"], **{"from": 1}) == V
+
+
+def test_no_symlink_leads_out_and_no_pipe_is_read(project, tmp_path):
+    (tmp_path / "secret.txt").write_text("outside")
+    (project.path / "link.txt").symlink_to(tmp_path / "secret.txt")
+    (project.path / "up").symlink_to(tmp_path)
+    (project.path / "inner.py").symlink_to("app.py")
+    os.mkfifo(project.path / "pipe")
+    assert project.verdict("file_contains", text="outside") == R
+    for path in ("link.txt", "up/secret.txt", "up/none.txt", "pipe"):
+        assert project.verdict("file_contains", text="outside", path=path) == U
+    assert project.verdict("file_exists", path="up/none.txt", exists=False) == U
+    assert project.verdict("file_contains", text="Server", path="inner.py") == V
+
+
+def test_a_folders_own_ctags_options_are_not_read(project):
+    project.write(".ctags.d/forge.ctags", "--regex-c=/(legacy)/\\1/f/\n")
+    project.write("--version.c", "int dashed(void) {}\n")
+    assert project.verdict("symbol_defined", name="legacy", path=MAIN) == R
+    assert project.verdict("symbol_defined", name="dashed") == V
+
+
+def test_a_missing_judge_is_named(project, tmp_path):
+    bare = {"PATH": str(tmp_path / "nothing")}
+    for package, kind, params in [("universal-ctags", "symbol_defined", {"name": "parse", "path": MAIN}),
+                                  ("git", "git_state", {"branch": "main"})]:
+        result = project.judge(kind, env=bare, **params)
+        assert (result["verdict"], f"install the package {package}" in result["detail"]) == (U, True)
+    assert project.judge("file_exists", env=bare, path=MAIN)["verdict"] == V
+
+
+def test_facts_expire_with_their_dependants_and_dead_refutations_go(project):
+    claims = [
+        {"id": "base", "kind": "file_contains", "path": "app.py", "text": "class Server"},
+        {"kind": "symbol_defined", "name": "parse", "depends_on": "base"},
+        {"kind": "file_contains", "path": MAIN, "text": "stdio"},
+        {"kind": "file_exists", "path": "later.c"},
+    ]
+    project.run("verify", ".", "--record", "--claim", json.dumps(claims), status=2)
+    before = json.loads(project.run("ledger", ".", "--json").stdout)
+    assert [len(before[key]) for key in ("established", "known_false", "stale")] == [3, 1, 0]
+    project.write("app.py", "")
+    project.write("later.c", "")
+    after = json.loads(project.run("ledger", ".", "--json").stdout)
+    assert [len(after[key]) for key in ("established", "known_false", "stale")] == [1, 0, 2]
+    assert "stdio" in after["established"][0]
+
+
+def test_a_credential_in_a_file_stays_out_of_the_ledger(project):
+    secret = "ghp_" + "a1B2" * 9
+    project.write("settings.env", f"TOKEN={secret}\n")
+    claim = {"kind": "file_lines", "path": "settings.env", "from": 1}
+    project.run("verify", ".", "--record", "--claim", json.dumps(claim), status=0)
+    stored = b"".join(path.read_bytes() for path in (project.path / ".reverify").iterdir())
+    assert b"settings.env" in stored and secret.encode() not in stored
