@@ -7,10 +7,12 @@
 #include "base/sha256.h"
 #include "base/text.h"
 #include "rollover/chain_fields.h"
+#include "rollover/handoff_check.h"
 #include "rollover/intake.h"
 #include "rollover/mask.h"
 #include "rollover/policy.h"
 #include "rollover/receipt.h"
+#include "templates/handoff.h"
 #include "templates/rollover.h"
 
 #include <errno.h>
@@ -81,7 +83,8 @@ int ask_for_handoff(struct chain *chain, const struct session_event *event,
     AUTO_FREE char *then = what_follows(chain, chain->asked_mid_turn);
     answer->kind = ANSWER_TELL;
     text_fill(&answer->text, template_rollover_ask_md, "why", why, "path", chain->handoff_path,
-              "how", how, "form", template_rollover_form_md, "claims", "", "then", then, NULL);
+              "how", how, "form", template_rollover_form_md, "claims",
+              template_handoff_claims_help_md, "then", then, NULL);
 
     cJSON *details = json_new_object();
     json_add_text(details, "handoff", chain->handoff_path);
@@ -133,6 +136,9 @@ void ask_inspect(const struct chain *chain, const char *reply, struct submission
     }
     if (repeats_last_session(chain, &submission->handoff))
         buf_add(&submission->problem, template_rollover_unchanged_md);
+    /* A failure to check is met again, and reported, when the hand-off is accepted. */
+    if (chain->guard.phase == GUARD_ASKED)
+        handoff_check(chain, &submission->handoff, &submission->problem, NULL);
     submission->grade = submission->problem.len ? HANDOFF_REFUTED : HANDOFF_SOUND;
 }
 
@@ -171,7 +177,7 @@ int ask_accept(struct chain *chain, const struct submission *submission, struct 
     if (submission->in_reply)
         ask_write_file(chain, text, NULL); /* for people to read; our own copy is what counts */
     chain->next_step = submission->handoff.next_step;
-    if (receipt_issue(chain, text, err) < 0)
+    if (handoff_accept(chain, &submission->handoff, err) < 0 || receipt_issue(chain, text, err) < 0)
         return -1;
     policy_weigh_progress(chain);
     AUTO_FREE char *path = receipt_path(chain, chain->receipts);

@@ -40,7 +40,7 @@ struct ledger *chain_open_project_ledger(const struct chain *chain, struct error
 
 int chain_facts_record(struct ledger *ledger, struct target *target, const struct report *report,
                        const char *label, struct ledger_added *added, struct error *err) {
-    AUTO_FREE char *id = NULL;
+    AUTO_FREE char *id = locate_own_chain();
     if (ledger_record(ledger, target, report, label ? label : id, added, err) < 0)
         return -1;
     return label && id ? ledger_record(ledger, target, report, id, NULL, err) : 0;
@@ -63,11 +63,12 @@ static struct target *open_item(const struct chain *chain, const struct ledger_t
     return memory_take(&target);
 }
 
-int chain_facts_adopt(const struct chain *chain, struct error *err) {
-    /* The project's ledger is anyone's to damage, which must not cost the chain its own facts. */
-    AUTO(ledger_release) struct ledger *shared = chain_open_project_ledger(chain, NULL);
+static int adopt(const struct chain *chain, struct error *err) {
+    AUTO(ledger_release) struct ledger *shared = chain_open_project_ledger(chain, err);
     AUTO(ledger_index_release) struct ledger_index index = {0};
-    if (!shared || ledger_index(shared, NULL, &index, NULL) < 0 || index.count == 0)
+    if (!shared || ledger_index(shared, NULL, &index, err) < 0)
+        return -1;
+    if (index.count == 0)
         return 0;
     AUTO_JUDGING judging = {0};
     if (chain_judging_init(&judging, chain, ADOPT_TIME_MS, err) < 0)
@@ -85,6 +86,12 @@ int chain_facts_adopt(const struct chain *chain, struct error *err) {
             return -1;
     }
     return 0;
+}
+
+void chain_facts_adopt(const struct chain *chain) {
+    struct error why = {0};
+    if (adopt(chain, &why) < 0)
+        chain_log_text(chain, "error", "problem", why.message);
 }
 
 static void merge_lines(struct strlist *into, const struct strlist *more, const char *suffix) {

@@ -12,8 +12,9 @@ int chain_facts(const struct chain *chain, size_t max_facts, struct ledger_view 
 /* As ledger_record. Under a running chain, the results are marked as that chain's as well. */
 int chain_facts_record(struct ledger *ledger, struct target *target, const struct report *report,
                        const char *label, struct ledger_added *added, struct error *err);
-/* Judges what chain_facts_record marked in the project's ledger, and copies what holds. */
-int chain_facts_adopt(const struct chain *chain, struct error *err);
+/* Judges what chain_facts_record marked in the project's ledger, and copies what holds. That
+ * ledger is anyone's to damage, so a failure is only logged. */
+void chain_facts_adopt(const struct chain *chain);
 
 /* Discards each claim that contains `text`, from the chain's ledger and the project's. */
 int chain_facts_forget(const struct chain *chain, const char *text, struct error *err);

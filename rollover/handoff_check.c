@@ -243,7 +243,8 @@ static int record(const struct review *review, struct ledger *ledger, struct led
 int handoff_accept(const struct chain *chain, const struct handoff *handoff, struct error *err) {
     AUTO(review_release) struct review review = {chain};
     struct ledger_added added = {0};
-    if (chain_facts_adopt(chain, err) < 0 || review_run(&review, handoff, err) < 0 ||
+    chain_facts_adopt(chain);
+    if (review_run(&review, handoff, err) < 0 ||
         record(&review, review.judging.ledger, &added, err) < 0 ||
         falsehoods_store(chain, review.falsehoods, err) < 0 || store_verdicts(&review, err) < 0)
         return -1;
@@ -251,6 +252,6 @@ int handoff_accept(const struct chain *chain, const struct handoff *handoff, str
     struct error why = {0};
     AUTO(ledger_release) struct ledger *shared = chain_open_project_ledger(chain, &why);
     if (!shared || record(&review, shared, NULL, &why) < 0)
-        chain_log_text(chain, "ledger_failed", "reason", why.message);
+        chain_log_text(chain, "error", "problem", why.message);
     return added.verified + added.observed > 0 ? progress_note_fact(chain, err) : 0;
 }

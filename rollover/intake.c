@@ -6,6 +6,7 @@
 #include "rollover/mask.h"
 #include "rollover/messages.h"
 #include "rollover/progress.h"
+#include "rollover/runs.h"
 
 enum { LAG_WAIT_MS = 1500, LAG_POLL_MS = 15 };
 
@@ -104,7 +105,8 @@ static void visit(const struct transcript_item *item, void *context) {
     if (intake->failed)
         return;
     int spoke = messages_note(chain, item, intake->err);
-    intake->failed = spoke < 0 || progress_note(chain, item, intake->err) < 0;
+    intake->failed = spoke < 0 || progress_note(chain, item, intake->err) < 0 ||
+                     runs_note(chain, item, intake->err) < 0;
     if (spoke > 0) {
         chain->spoke_at = item->offset + 1;
         chain->unattended_rollovers = 0;

@@ -7,6 +7,7 @@
 #include "rollover/intake.h"
 #include "rollover/mask.h"
 #include "rollover/own_command.h"
+#include "rollover/runs.h"
 #include "rollover/settings.h"
 
 void observe_request(struct chain *chain, const char *reason) {
@@ -95,6 +96,7 @@ static void observe_commands(struct chain *chain, const struct session_event *ev
         const char *command = json_text_or(step, "command", "");
         if (!strstr(command, "reverify"))
             continue;
+        runs_note_step(chain, command, json_text(step, "output"), event->cwd);
         AUTO_FREE char *reason =
             own_command_find_request(json_text(step, "output"), chain->session);
         if (reason)

@@ -51,13 +51,15 @@ static int record_check(const struct chain *chain, const char *command, const ch
     return checks_store(run, err);
 }
 
-int runs_note_step(const struct chain *chain, const char *command, const char *output,
-                   const char *cwd, struct error *err) {
-    if (!command || !strstr(command, "reverify"))
-        return 0;
-    if (strstr(command, "--record") && chain_facts_adopt(chain, err) < 0)
-        return -1;
-    return output ? record_check(chain, command, output, cwd ? cwd : chain->project, err) : 0;
+void runs_note_step(const struct chain *chain, const char *command, const char *output,
+                    const char *cwd) {
+    if (!strstr(command, "reverify"))
+        return;
+    if (strstr(command, "--record"))
+        chain_facts_adopt(chain);
+    struct error why = {0};
+    if (output && record_check(chain, command, output, cwd ? cwd : chain->project, &why) < 0)
+        chain_log_text(chain, "error", "problem", why.message);
 }
 
 static int append(const struct chain *chain, const struct transcript_item *item, const char *kind,
@@ -74,6 +76,7 @@ static int append(const struct chain *chain, const struct transcript_item *item,
         json_add_bool(entry, "cut", masked[len] != '\0');
         json_add_text(entry, "cwd", item->cwd ? item->cwd : chain->project);
         json_add_text(entry, "at", item->at ? item->at : clock_timestamp().text);
+        json_add_bool(entry, "background", item->background);
         if (item->has_status)
             json_add_i64(entry, "exit", item->status);
     }
@@ -86,17 +89,17 @@ static bool names_handoff(const struct chain *chain, const char *text) {
 }
 
 int runs_note(const struct chain *chain, const struct transcript_item *item, struct error *err) {
-    if (item->kind == TRANSCRIPT_COMMAND && item->text && !names_handoff(chain, item->text))
-        return append(chain, item, "command", err) < 0
-                   ? -1
-                   : runs_note_step(chain, item->text, item->output, item->cwd, err);
+    if (item->kind == TRANSCRIPT_COMMAND && item->text && !names_handoff(chain, item->text)) {
+        runs_note_step(chain, item->text, item->output, item->cwd);
+        return append(chain, item, "command", err);
+    }
     if (item->kind == TRANSCRIPT_FILE_EDITED && item->text && !names_handoff(chain, item->text))
         return append(chain, item, "edit", err);
     if (item->kind != TRANSCRIPT_TOOL_OUTPUT ||
         (item->output && names_handoff(chain, item->output)))
         return 0;
-    if (item->label && strstr(item->label, "re_verify_claim") && chain_facts_adopt(chain, err) < 0)
-        return -1;
+    if (item->label && strstr(item->label, "re_verify_claim"))
+        chain_facts_adopt(chain);
     return append(chain, item, "tool", err);
 }
 
@@ -202,7 +205,9 @@ static void list_command(struct listing *listing, const cJSON *entry) {
         buf_add(&line, ", which says nothing of any part but the last");
     bool edited =
         listing->edited || strcmp(listing->last_edit.text, json_text_or(entry, "at", "")) > 0;
-    buf_add(&line, edited ? "; files were edited after it" : "; no edit was seen after it");
+    buf_add(&line, json_is_true(entry, "background") ? "; it ran in the background"
+                   : edited                          ? "; files were edited after it"
+                                                     : "; no edit was seen after it");
     strlist_add(status ? &listing->failures : &listing->others, buf_text(&line));
 }
 
@@ -255,7 +260,7 @@ int runs_standing_failure(const struct chain *chain, const char *command) {
         AUTO_RUN_NAME name = run_name_of(text, cwd);
         bool known;
         if (text_equal(name.command, wanted.command) && text_equal(name.cwd, wanted.cwd))
-            return (int)status_of(entry, &known);
+            return json_is_true(entry, "background") ? 0 : (int)status_of(entry, &known);
         if (!only_looks(text))
             return 0;
     }

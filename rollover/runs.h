@@ -8,9 +8,10 @@
 int runs_note(const struct chain *chain, const struct transcript_item *item, struct error *err);
 
 /* Right after a shell command that mentions reverify. Makes the record that a sandboxed
- * `reverify check` could not, and takes in what `verify --record` added to the ledger. */
-int runs_note_step(const struct chain *chain, const char *command, const char *output,
-                   const char *cwd, struct error *err);
+ * `reverify check` could not, and takes in what `verify --record` added to the ledger. A failure
+ * leaves a claim unverified and nothing worse, so it is only logged. */
+void runs_note_step(const struct chain *chain, const char *command, const char *output,
+                    const char *cwd);
 
 /* Appends escaped lines for # WORKSPACE: the latest commands, failures first. */
 void runs_describe(const struct chain *chain, struct strlist *lines);

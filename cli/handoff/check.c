@@ -16,7 +16,7 @@
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, SHORT_TREE = 12, SCAN_TIME_MS = 20000 };
 
 static struct folder *open_look(const char *cwd) {
-    AUTO_FREE char *id = NULL;
+    AUTO_FREE char *id = locate_own_chain();
     AUTO_CHAIN *chain = id ? chain_read(id, NULL) : NULL;
     struct folder *look = checks_open_folder(chain ? chain->project : NULL, cwd);
     folder_allow_time(look, SCAN_TIME_MS);
