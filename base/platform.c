@@ -89,3 +89,14 @@ void platform_process_arguments(pid_t pid, struct strlist *out) {
     for (size_t at = 0; at < line.len; at += strlen(line.data + at) + 1)
         strlist_add(out, line.data + at);
 }
+
+bool platform_process_lacks_terminal(pid_t pid) {
+    for (int fd = STDIN_FILENO; fd <= STDOUT_FILENO; fd++) {
+        char path[64], target[64] = {0};
+        snprintf(path, sizeof path, "/proc/%d/fd/%d", (int)pid, fd);
+        if (readlink(path, target, sizeof target - 1) > 0 &&
+            !text_starts_with(target, "/dev/pts/") && !text_starts_with(target, "/dev/tty"))
+            return true;
+    }
+    return false;
+}

@@ -31,6 +31,9 @@ struct process_list {
 /* Every process below `root`, parents first. Empty without /proc. */
 struct process_list platform_descendants(pid_t root);
 
+/* Whether its stdin or stdout is known to be no terminal. False without /proc. */
+bool platform_process_lacks_terminal(pid_t pid);
+
 /* Appends the arguments of a process. Appends nothing without /proc. */
 struct strlist;
 void platform_process_arguments(pid_t pid, struct strlist *out);

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "drivers/harness/claude_transcript.h"
 #include "hooks/common.h"
+#include "hooks/lean.h"
 #include "hooks/protocol.h"
 
 static const struct event_name names[] = {
@@ -108,5 +109,28 @@ static void write_answer(const cJSON *input, const struct session_event *event,
     }
 }
 
+static bool shorten_member(cJSON *object, const char *key, const char *project) {
+    AUTO_BUF shortened = {0};
+    if (!lean_shorten(project, json_text(object, key), &shortened))
+        return false;
+    json_set(object, key, json_new_text(buf_text(&shortened)));
+    return true;
+}
+
+/* The replacement must keep the result's shape: a shell's two streams, or an MCP tool's blocks. */
+static void shorten(const cJSON *input, cJSON *output) {
+    const char *project = getenv("CLAUDE_PROJECT_DIR");
+    AUTO_JSON *result = json_copy(json_get(input, "tool_response"));
+    if (!project || json_get(result, "persistedOutputPath") || json_is_true(result, "isImage"))
+        return;
+    bool changed = shorten_member(result, "stdout", project);
+    changed |= shorten_member(result, "stderr", project);
+    cJSON *block;
+    cJSON_ArrayForEach (block, result)
+        changed |= shorten_member(block, "text", project);
+    if (changed)
+        json_add(common_specific_output(input, output), "updatedToolOutput", json_take(&result));
+}
+
 const struct hook_protocol hook_protocol_claude = {"claude", &claude_transcript, read_event,
-                                                   write_answer};
+                                                   write_answer, shorten};

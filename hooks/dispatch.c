@@ -15,6 +15,8 @@ int hook_dispatch(const char *harness, bool one_run, struct bytes text, struct b
     AUTO(session_event_release) struct session_event event = {0};
     if (!hook_protocol_read(protocol, input, one_run, &event))
         return 0;
+    if (protocol->complete)
+        protocol->complete(&event);
     AUTO(session_answer_release) struct session_answer answer = {0};
     struct error failure = {0};
     if (session_handle(&event, &answer, &failure) < 0) {

@@ -22,7 +22,9 @@ static bool step_is_quiet(const struct hook_protocol *protocol, const struct ses
         return false;
     if (event->tokens || !event->transcript)
         return event->tokens < binding->quiet_below;
-    return transcript_measure(protocol->transcript, event->transcript) < binding->quiet_below;
+    /* No size at the end of the transcript may mean a compaction that no hook tells of. */
+    uint64_t tokens = transcript_measure(protocol->transcript, event->transcript);
+    return tokens < binding->quiet_below && (tokens > 0 || !event->hides_compaction);
 }
 
 static bool has_nothing_to_do(const struct hook_protocol *protocol,

@@ -5,9 +5,11 @@
 
 extern const struct hook_protocol hook_protocol_claude;
 extern const struct hook_protocol hook_protocol_codex;
+extern const struct hook_protocol hook_protocol_gemini;
+extern const struct hook_protocol hook_protocol_opencode;
 
-static const struct hook_protocol *const protocols[] = {&hook_protocol_claude,
-                                                        &hook_protocol_codex};
+static const struct hook_protocol *const protocols[] = {
+    &hook_protocol_claude, &hook_protocol_codex, &hook_protocol_gemini, &hook_protocol_opencode};
 
 const struct hook_protocol *hook_protocol_find(const char *harness) {
     for (size_t i = 0; i < COUNT_OF(protocols); i++)

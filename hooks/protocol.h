@@ -14,6 +14,8 @@ struct hook_protocol {
                   const struct session_answer *answer, cJSON *output);
     /* Optional: for input that `read` declined, fills `output` to shorten a long tool result. */
     void (*shorten)(const cJSON *input, cJSON *output);
+    /* Optional: adds what takes too long to find out at every step, once a decision is due. */
+    void (*complete)(struct session_event *event);
 };
 
 const struct hook_protocol *hook_protocol_find(const char *harness);

@@ -73,6 +73,7 @@ struct chain {
     bool session_progressed;
     bool turn_open;
     bool overflowed;
+    bool just_compacted; /* and the model has not been called since */
 
     /* What governs it. */
     uint64_t threshold;

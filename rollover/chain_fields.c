@@ -45,6 +45,7 @@ static const struct field fields[] = {
     FIELD(session_progressed, FLAG, OF_SESSION),
     FIELD(turn_open, FLAG, OF_SESSION),
     FIELD(overflowed, FLAG, OF_SESSION),
+    FIELD(just_compacted, FLAG, OF_SESSION),
     FIELD(threshold, NUMBER),
     FIELD(step, NUMBER),
     FIELD(fixed_window, NUMBER),

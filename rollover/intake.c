@@ -45,7 +45,7 @@ static void note_usage(struct chain *chain, const struct transcript_item *item) 
     chain->tokens = item->tokens;
     if (chain->first_tokens == 0)
         chain->first_tokens = item->tokens;
-    chain->overflowed = false;
+    chain->overflowed = chain->just_compacted = false;
 }
 
 static void note_job(struct chain *chain, const struct transcript_item *item) {
@@ -90,6 +90,7 @@ static void note_state(struct chain *chain, const struct transcript_item *item) 
     case TRANSCRIPT_COMPACTED:
         chain->tokens = chain->first_tokens = 0;
         chain->overflowed = false;
+        chain->just_compacted = true;
         break;
     case TRANSCRIPT_OVERFLOW:
         chain->overflowed = true;

@@ -218,6 +218,7 @@ static int after_compaction(struct turn *turn, struct error *err) {
     if (decide(turn, GUARD_COMPACTED, err) < 0)
         return -1;
     chain_log(chain, "compacted", NULL);
+    chain->just_compacted = false;
     if (chain->threshold == 0 || chain->guard.off)
         return 0;
     /* A hand-off of this very session is worth more than the summary that replaced it. */
@@ -266,7 +267,7 @@ static int on_tool(struct turn *turn, struct error *err) {
 
 static int on_turn_end(struct turn *turn, struct error *err) {
     struct chain *chain = turn->chain;
-    if (chain->held_text && guard_awaits_handoff(&chain->guard) && !chain->overflowed) {
+    if (chain->held_text && !chain->overflowed) {
         turn->answer->kind = ANSWER_TELL;
         buf_add(&turn->answer->text, chain->held_text);
         return 0;
@@ -292,7 +293,9 @@ static int handle(struct turn *turn, struct error *err) {
     case SESSION_BEFORE_TOOL:
         return on_tool(turn, err);
     case SESSION_STEPPED:
-        return decide(turn, GUARD_STEP, err);
+        return event->hides_compaction && turn->chain->just_compacted
+                   ? after_compaction(turn, err)
+                   : decide(turn, GUARD_STEP, err);
     case SESSION_TURN_ENDED:
         return on_turn_end(turn, err);
     case SESSION_INTERRUPTED:

@@ -39,6 +39,7 @@ struct session_event {
     cJSON *commands;          /* of the step: [{command, output}] */
     cJSON *jobs;              /* every live background job, id to command; NULL if not told */
     cJSON *settings;          /* laid over the chain's */
+    char *owned_text;         /* for a string above that is not in the input */
 
     bool headless;
     bool one_run;   /* wired by the launcher, not installed */
@@ -47,6 +48,7 @@ struct session_event {
     bool cannot_write; /* plan mode or the like */
     bool cannot_tell; /* ANSWER_TELL cannot be given here, so its text is held for the turn's end */
     bool overflowed;  /* the window is full, where the transcript does not say so */
+    bool hides_compaction;     /* only the transcript tells of one */
     bool transcript_lags;      /* the last answer may not be on disk yet */
     bool can_end_turn;         /* ANSWER_END_TURN works at a step */
     bool replaces_at_turn_end; /* ANSWER_OPEN works at the end of a turn, with no glue */
@@ -74,6 +76,7 @@ static inline void session_event_release(struct session_event *event) {
     json_release(&event->commands);
     json_release(&event->jobs);
     json_release(&event->settings);
+    string_replace(&event->owned_text, NULL);
 }
 
 static inline void session_answer_release(struct session_answer *answer) {

@@ -6,6 +6,7 @@
 #include "drivers/harness/claude_output.h"
 #include "drivers/harness/claude_transcript.h"
 #include "drivers/harness/claude_wiring.h"
+#include "drivers/harness/drop_in.h"
 #include "drivers/harness/words.h"
 
 #include <inttypes.h>
@@ -73,21 +74,8 @@ static int add_plugin(const char *scratch, const char *name, unsigned parts, str
     AUTO_FREE char *hook_program = path_beside_program("reverify-hook");
     AUTO_JSON *files = claude_plugin_files(hook_program, parts, true);
     AUTO_FREE char *folder = path_join(scratch, name);
-    const cJSON *file;
-    cJSON_ArrayForEach (file, files) {
-        AUTO_FREE char *path = path_join(folder, file->string);
-        AUTO_FREE char *parent = path_parent(path);
-        /* Claude Code reloads a mod whose files change, so running sessions must see none. */
-        AUTO_BUF present = {0};
-        if (file_read(path, MIB, &present, NULL) == 0 &&
-            text_equal(buf_text(&present), json_as_text(file)))
-            continue;
-        if (dir_create(parent, 0700, err) < 0 ||
-            file_write_atomic(path, bytes_of(json_as_text(file)), 0600, err) < 0)
-            return -1;
-    }
     strlist_add_all(argv, "--plugin-dir", folder, NULL);
-    return 0;
+    return drop_in_write(folder, files, err);
 }
 
 /* Plugins add to the user's hooks and leave their --settings alone. The hooks have a plugin of

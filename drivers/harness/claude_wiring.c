@@ -1,6 +1,7 @@
 #include "drivers/harness/claude_wiring.h"
 
 #include "base/text.h"
+#include "drivers/harness/drop_in.h"
 #include "templates/claude.h"
 
 enum { HOOK_TIMEOUT_SECONDS = 60 };
@@ -9,9 +10,14 @@ static const struct {
     const char *name;
     const char *matcher;
 } events[] = {
-    {"SessionStart"},        {"UserPromptSubmit"}, {"PreToolUse", "Write|Edit|Read|Bash"},
-    {"PostToolUse", "Bash"}, {"PostToolBatch"},    {"Stop"},
-    {"Interrupt"},           {"PreCompact"},
+    {"SessionStart"},
+    {"UserPromptSubmit"},
+    {"PreToolUse", "Write|Edit|Read|Bash"},
+    {"PostToolUse", "Bash|mcp__.*"},
+    {"PostToolBatch"},
+    {"Stop"},
+    {"Interrupt"},
+    {"PreCompact"},
 };
 
 static void add_hooks(cJSON *hooks, const char *hook_program, bool for_one_run) {
@@ -30,19 +36,13 @@ static void add_hooks(cJSON *hooks, const char *hook_program, bool for_one_run) 
     }
 }
 
-static void add_json_file(cJSON *files, const char *path, const cJSON *content) {
-    AUTO_BUF text = {0};
-    json_print_pretty(&text, content);
-    json_add_textf(files, path, "%s\n", buf_text(&text));
-}
-
 cJSON *claude_plugin_files(const char *hook_program, unsigned parts, bool for_one_run) {
     cJSON *files = json_new_object();
     AUTO_JSON *manifest = json_new_object();
     json_add_text(manifest, "name", parts & CLAUDE_PLUGIN_MOD ? "reverify" : "reverify-hooks");
     json_add_text(manifest, "version", REVERIFY_VERSION);
     json_add_text(manifest, "description", "Opens a fresh session when the context fills up");
-    add_json_file(files, ".claude-plugin/plugin.json", manifest);
+    drop_in_add_json(files, ".claude-plugin/plugin.json", manifest);
 
     AUTO_JSON *wiring = json_new_object();
     if (parts & CLAUDE_PLUGIN_MOD) {
@@ -56,6 +56,6 @@ cJSON *claude_plugin_files(const char *hook_program, unsigned parts, bool for_on
     cJSON *hooks = json_add_object(wiring, "hooks");
     if (parts & CLAUDE_PLUGIN_HOOKS)
         add_hooks(hooks, hook_program, for_one_run);
-    add_json_file(files, "hooks/hooks.json", wiring);
+    drop_in_add_json(files, "hooks/hooks.json", wiring);
     return files;
 }

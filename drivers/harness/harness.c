@@ -4,8 +4,11 @@
 
 extern const struct harness harness_claude;
 extern const struct harness harness_codex;
+extern const struct harness harness_gemini;
+extern const struct harness harness_opencode;
 
-const struct harness *const harnesses[] = {&harness_claude, &harness_codex, NULL};
+const struct harness *const harnesses[] = {&harness_claude, &harness_codex, &harness_gemini,
+                                           &harness_opencode, NULL};
 
 const struct harness *harness_find(const char *name) {
     for (const struct harness *const *harness = harnesses; *harness; harness++)

@@ -1,0 +1,66 @@
+#include "hooks/lean.h"
+
+#include "base/file.h"
+#include "base/number.h"
+#include "base/project_dir.h"
+#include "base/sha256.h"
+#include "base/text.h"
+#include "templates/lean.h"
+
+enum { DEFAULT_LIMIT_BYTES = 16000, LEAST_LIMIT_BYTES = 1000 };
+
+static size_t limit_bytes(void) {
+    const char *text = getenv("REVERIFY_ROLLOVER_OUTPUT");
+    uint64_t limit;
+    if (!text || !number_parse_count(text, &limit))
+        return DEFAULT_LIMIT_BYTES;
+    return limit == 0 ? SIZE_MAX : (size_t)MAX_OF(limit, LEAST_LIMIT_BYTES);
+}
+
+bool lean_is_too_long(const char *output) {
+    return output && strlen(output) > limit_bytes();
+}
+
+char *lean_save(const char *folder, struct bytes text) {
+    AUTO_FREE char *path = xasprintf("%s/%.16s.txt", folder, sha256_of(text).hex);
+    return file_write_atomic(path, text, 0600, NULL) < 0 ? NULL : memory_take(&path);
+}
+
+/* Both cut at a line end if there is one in the outer half, and else between characters. */
+static struct bytes head_of(struct bytes text, size_t len) {
+    const uint8_t *end = memrchr(text.data + len / 2, '\n', len - len / 2);
+    return bytes_from(text.data, end ? (size_t)(end - text.data) : utf8_prefix_len(text, len));
+}
+
+static struct bytes tail_of(struct bytes text, size_t len) {
+    const uint8_t *end = memchr(text.data + text.len - len, '\n', len / 2);
+    return bytes_after(text,
+                       end ? (size_t)(end - text.data) + 1 : utf8_prefix_len(text, text.len - len));
+}
+
+bool lean_shorten_into(const char *folder, const char *output, struct buf *shortened) {
+    struct bytes text = bytes_of(output);
+    AUTO_FREE char *path = lean_is_too_long(output) ? lean_save(folder, text) : NULL;
+    if (!path)
+        return false;
+    /* The end gets more: errors and summaries stand there. */
+    struct bytes head = head_of(text, limit_bytes() / 8), tail = tail_of(text, limit_bytes() / 4);
+    size_t line_count = 0;
+    for (struct bytes rest = text, line; bytes_next_line(&rest, &line);)
+        line_count++;
+    AUTO_FREE char *lines = xasprintf("%zu", line_count);
+    AUTO_FREE char *left_out = xasprintf("%zu", text.len - head.len - tail.len);
+    buf_add_bytes(shortened, head);
+    text_fill(shortened, template_lean_gap_md, "left_out", left_out, "lines", lines, "path", path,
+              NULL);
+    buf_add_bytes(shortened, tail);
+    return true;
+}
+
+bool lean_shorten(const char *project, const char *output, struct buf *shortened) {
+    if (!lean_is_too_long(output))
+        return false;
+    AUTO_FREE char *root = project_dir_locate(project, NULL);
+    AUTO_FREE char *folder = project_dir_create(root, "output", NULL);
+    return folder && lean_shorten_into(folder, output, shortened);
+}

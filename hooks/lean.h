@@ -1,0 +1,13 @@
+/* A lean context: tool output over REVERIFY_ROLLOVER_OUTPUT bytes goes to a file, and the model
+ * gets its head, its tail and the file's path. reverify-hook does this by itself. */
+#pragma once
+#include "base/buf.h"
+
+bool lean_is_too_long(const char *output);
+/* Saves `output` in the project's .reverify/output and appends the short form to `shortened`.
+ * Returns false if the output is to stay as it is: because it is short, or could not be saved. */
+bool lean_shorten(const char *project, const char *output, struct buf *shortened);
+/* The same for a folder that exists. */
+bool lean_shorten_into(const char *folder, const char *output, struct buf *shortened);
+/* Stores `text` in `folder` under a name made of its hash. The caller frees the path. */
+char *lean_save(const char *folder, struct bytes text);

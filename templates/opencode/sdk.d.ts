@@ -1,0 +1,59 @@
+// The part of OpenCode's plugin interface that plugin.js uses.
+export interface Info {
+  id: string
+  sessionID: string
+  role: 'user' | 'assistant'
+  agent?: string
+  model?: { providerID: string; modelID: string; variant?: string }
+  time: { created: number; completed?: number }
+  tokens?: object
+}
+
+export interface Message {
+  info: Info
+  parts: { type: string; text?: string; synthetic?: boolean }[]
+}
+
+export interface SessionInfo {
+  id: string
+  title: string
+  parentID?: string
+  permission?: unknown
+}
+
+// A failed call resolves to {error}; it does not throw.
+type Call<Data> = (request: { path?: { id: string }; query?: object; body?: object }) => Promise<{ data?: Data; error?: unknown }>
+
+export interface Client {
+  session: {
+    get: Call<SessionInfo>
+    create: Call<SessionInfo>
+    messages: Call<Message[]>
+    promptAsync: Call<unknown>
+    abort: Call<unknown>
+  }
+  tui: { publish: Call<unknown>; showToast: Call<unknown> }
+}
+
+export interface ToolCall {
+  tool: string
+  sessionID: string
+}
+
+export interface Hooks {
+  event(input: { event: { type: string; properties: { sessionID: string } } }): Promise<unknown>
+  dispose(): Promise<unknown>
+  'chat.message'(input: { sessionID: string }, output: { message: Info; parts: Message['parts'] }): Promise<unknown>
+  'chat.params'(input: { sessionID: string; agent: string; model: { limit: object } }): Promise<unknown>
+  'experimental.session.compacting'(input: { sessionID: string }): Promise<unknown>
+  'experimental.chat.messages.transform'(input: object, output: { messages: Message[] }): Promise<unknown>
+  'tool.execute.before'(call: ToolCall, output: { args: object }): Promise<unknown>
+  'tool.execute.after'(call: ToolCall, output: { output?: string; content?: { type: string; text?: string }[] }): Promise<unknown>
+  'shell.env'(input: { sessionID?: string }, output: { env: Record<string, string> }): Promise<unknown>
+}
+
+declare global {
+  // reverify puts this in front of plugin.js when it writes the file.
+  const wiring: { program: string; oneRun: boolean }
+  const Bun: { isMainThread: boolean }
+}
