@@ -1,0 +1,135 @@
+#include "hooks/install/doctor.h"
+
+#include "base/path.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "drivers/harness/harness.h"
+#include "hooks/install/doctor_chains.h"
+#include "hooks/install/install.h"
+#include "hooks/install/manifest.h"
+#include "rollover/settings.h"
+
+#include <ctype.h>
+
+enum { RUN_TIMEOUT_MS = 120000 };
+
+bool doctor_finds_install(const struct installer *installer) {
+    AUTO_MANIFEST manifest = {0};
+    if (manifest_open(installer->harness, &manifest, NULL) < 0 || manifest.existed)
+        return true;
+    AUTO_FREE char *folder = installer->folder();
+    AUTO_PLAN removal = {0};
+    return folder && installer->unwire(&removal, folder, NULL) == 0 && plan_first_change(&removal);
+}
+
+static bool is_older(const char *version, const char *than) {
+    while (isdigit((uint8_t)*than)) {
+        char *version_end, *than_end;
+        unsigned long a = strtoul(version, &version_end, 10), b = strtoul(than, &than_end, 10);
+        if (a != b)
+            return a < b;
+        version = version_end + (*version_end == '.');
+        than = than_end + (*than_end == '.');
+    }
+    return false;
+}
+
+/* Returns whether the CLI runs at all. */
+static bool check_version(const struct installer *installer, struct diagnosis *diagnosis) {
+    const struct harness *harness = harness_find(installer->harness);
+    AUTO_PROCESS result = {0};
+    struct error err = {0};
+    struct process_options options = {KEYS(harness->name, "--version"),
+                                      .timeout_ms = RUN_TIMEOUT_MS};
+    if (process_run(&options, &result, &err) < 0) {
+        diagnosis_add(diagnosis, "version", FINDING_PROBLEM, harness->install_hint, "%s",
+                      err.message);
+        return false;
+    }
+    const char *digits = strpbrk(buf_text(&result.out), "0123456789");
+    if (result.status != 0 || !digits) {
+        const char *said = buf_text(&result.errors);
+        diagnosis_add(diagnosis, "version", FINDING_PROBLEM, "repair or reinstall the CLI",
+                      "'%s --version' ended with status %d: %.*s", harness->name, result.status,
+                      (int)strcspn(said, "\n"), said);
+        return false;
+    }
+    AUTO_FREE char *version = xstrndup(digits, strspn(digits, "0123456789."));
+    if (is_older(version, installer->oldest_version))
+        diagnosis_add(diagnosis, "version",
+                      installer->needs_oldest ? FINDING_PROBLEM : FINDING_NOTE, "upgrade it",
+                      "%s is older than %s, %s", version, installer->oldest_version,
+                      installer->if_older);
+    else
+        diagnosis_add(diagnosis, "version", FINDING_OK, NULL, "%s", version);
+    return true;
+}
+
+/* The wiring is whole if installing would change nothing. */
+static void check_wiring(const struct installer *installer, bool expected,
+                         struct diagnosis *diagnosis) {
+    AUTO_FREE char *remedy =
+        xasprintf("reverify rollover install --harness %s", installer->harness);
+    AUTO_PLAN plan = {0};
+    struct error err = {0};
+    int status =
+        install_harness(installer, &(struct install_options){.dry_run = true}, &plan, &err);
+    const struct staged_file *differs = plan_first_change(&plan);
+    diagnosis->wired = status == 0 && !differs;
+    if (status < 0)
+        diagnosis_add(diagnosis, "wiring", FINDING_PROBLEM, "repair that, then install again", "%s",
+                      err.message);
+    else if (!differs)
+        diagnosis_add(diagnosis, "wiring", FINDING_OK, NULL, "in place");
+    else if (differs->migrated)
+        diagnosis_add(diagnosis, "wiring", FINDING_PROBLEM, remedy,
+                      "the Python tool's hooks are still in '%s'", differs->path);
+    else if (doctor_finds_install(installer))
+        diagnosis_add(diagnosis, "wiring", FINDING_PROBLEM, remedy,
+                      "our part of '%s' is gone or out of date", differs->path);
+    else
+        diagnosis_add(diagnosis, "wiring", expected ? FINDING_PROBLEM : FINDING_NOTE, remedy,
+                      "not installed, so only 'reverify rollover %s' rolls over",
+                      installer->harness);
+}
+
+/* The probe goes through reverify-hook to reverify, as a real event does. */
+static void check_hook(const struct installer *installer, struct diagnosis *diagnosis) {
+    AUTO_FREE char *program = path_beside_program("reverify-hook");
+    AUTO_PROCESS result = {0};
+    struct error err = {0};
+    struct process_options options = {KEYS(program, installer->harness),
+                                      .input = bytes_of("{\"hook_event_name\":\"ReverifyProbe\"}"),
+                                      .timeout_ms = RUN_TIMEOUT_MS};
+    bool started = process_run(&options, &result, &err) == 0;
+    AUTO_JSON *answer = json_parse_foreign(buf_bytes(&result.out));
+    if (json_text_is(answer, "reverify", REVERIFY_VERSION))
+        diagnosis_add(diagnosis, "hook", FINDING_OK, NULL, "'%s' runs", program);
+    else
+        diagnosis_add(diagnosis, "hook", FINDING_PROBLEM, "reinstall reverify", "'%s' %s", program,
+                      started ? "gave no proper answer" : "cannot be run");
+}
+
+static void check_settings(struct diagnosis *diagnosis) {
+    struct rollover_settings settings;
+    struct error err = {0};
+    if (settings_load(&settings, &err) < 0)
+        diagnosis_add(diagnosis, "settings", FINDING_PROBLEM, "correct or remove it", "%s",
+                      err.message);
+    else if (settings.threshold == 0)
+        diagnosis_add(diagnosis, "settings", FINDING_NOTE,
+                      "reverify rollover install --threshold 200k",
+                      "the threshold is 0, so nothing rolls over");
+    diagnosis->threshold = settings.threshold;
+}
+
+void doctor_examine(const struct installer *installer, bool expected, struct diagnosis *diagnosis) {
+    bool runs = check_version(installer, diagnosis);
+    check_settings(diagnosis);
+    check_wiring(installer, expected, diagnosis);
+    check_hook(installer, diagnosis);
+    AUTO_FREE char *folder = installer->folder();
+    if (runs && folder)
+        installer->examine(diagnosis, folder);
+    doctor_examine_chains(installer, folder, diagnosis);
+}

@@ -1,0 +1,10 @@
+/* Checks whether sessions of one harness will roll over. Changes no file of the user's. */
+#pragma once
+#include "hooks/install/diagnosis.h"
+
+/* Whether `install` has been run for it, or any of our wiring is there. */
+bool doctor_finds_install(const struct installer *installer);
+
+/* Appends to `diagnosis->findings`. Unless it is `expected`, a missing install is no problem, since
+ * the launcher needs none. */
+void doctor_examine(const struct installer *installer, bool expected, struct diagnosis *diagnosis);

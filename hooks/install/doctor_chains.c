@@ -1,0 +1,106 @@
+#include "hooks/install/doctor_chains.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "rollover/chain.h"
+#include "rollover/host.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <time.h>
+
+enum {
+    GRACE_SECONDS = 120,            /* for a rollover that is under way */
+    RECENT_SECONDS = 7 * 24 * 3600, /* what is older no longer says how things are now */
+    EVENTS_SHOWN = 5,
+};
+#define EVENTS_TAIL_BYTES (256 * KIB)
+
+static double seconds_unchanged(const struct chain *chain) {
+    AUTO_FREE char *path = chain_path(chain, "chain.json");
+    struct stat status;
+    return stat(path, &status) == 0 ? difftime(time(NULL), status.st_mtime) : 0;
+}
+
+/* Whether a successor is owed, and nobody is about to open it. */
+static bool is_stranded(const struct chain *chain) {
+    bool owed = chain->guard.phase == GUARD_READY || chain->guard.phase == GUARD_OPENING;
+    if (!owed || chain->next_step != NEXT_GO_ON || chain->succession == SUCCESSION_USER)
+        return false;
+    double age = seconds_unchanged(chain);
+    return age < RECENT_SECONDS && (age > GRACE_SECONDS || !process_is_alive(chain->process));
+}
+
+static void examine_chain(const struct installer *installer, const char *folder,
+                          const struct chain *chain, struct diagnosis *diagnosis) {
+    if (is_stranded(chain)) {
+        AUTO_FREE char *remedy = xasprintf("reverify rollover continue %s", chain->id);
+        diagnosis_add(diagnosis, "receipts", FINDING_PROBLEM, remedy,
+                      "no session took up receipt %" PRIu64 " of chain %s in '%s'", chain->receipts,
+                      chain->id, chain->project);
+    }
+    if (chain->session_number > 1 && folder && installer->awaits_approval &&
+        process_is_alive(chain->process) && installer->awaits_approval(folder, chain->session))
+        diagnosis_add(diagnosis, "successor", FINDING_PROBLEM,
+                      "answer it there ('claude agents' lists background sessions)",
+                      "session %s in '%s' is waiting for an approval", chain->session,
+                      chain->project);
+}
+
+static void examine_chains(const struct installer *installer, const char *folder,
+                           struct diagnosis *diagnosis) {
+    AUTO_STRLIST ids = {0};
+    struct error err = {0};
+    unsigned problems_before = diagnosis->problems;
+    if (chain_list(&ids, &err) < 0)
+        diagnosis_add(diagnosis, "receipts", FINDING_PROBLEM, "repair that", "%s", err.message);
+    for (size_t i = 0; i < ids.count; i++) {
+        AUTO_CHAIN *chain = chain_read(ids.items[i], NULL);
+        if (chain && text_equal(chain->harness, installer->harness))
+            examine_chain(installer, folder, chain, diagnosis);
+    }
+    if (diagnosis->problems == problems_before)
+        diagnosis_add(diagnosis, "receipts", FINDING_OK, NULL, "none is left waiting");
+}
+
+static cJSON *latest_events(const char *harness) {
+    cJSON *latest = json_new_array();
+    AUTO_FREE char *path = state_path("events.jsonl");
+    AUTO(mapped_file_close) struct mapped_file log = {bytes_of("")};
+    mapped_file_open(path, &log, NULL);
+    size_t skipped = log.bytes.len - MIN_OF(log.bytes.len, EVENTS_TAIL_BYTES);
+    for (struct bytes rest = bytes_after(log.bytes, skipped), line;
+         bytes_next_line(&rest, &line);) {
+        AUTO_JSON *event = json_parse_foreign(line);
+        if (json_text_is(event, "harness", harness))
+            json_add(latest, NULL, json_take(&event));
+        if (cJSON_GetArraySize(latest) > EVENTS_SHOWN)
+            cJSON_DeleteItemFromArray(latest, 0);
+    }
+    return latest;
+}
+
+static void examine_events(const char *harness, struct diagnosis *diagnosis) {
+    AUTO_JSON *events = latest_events(harness);
+    if (!events->child)
+        diagnosis_add(diagnosis, "events", FINDING_OK, NULL, "none so far");
+    const cJSON *event;
+    cJSON_ArrayForEach (event, events) {
+        const char *problem = json_text(event, "problem");
+        /* An error that later events followed has passed. */
+        bool failing = !event->next && json_text_is(event, "event", "error");
+        diagnosis_add(diagnosis, "events",
+                      failing   ? FINDING_PROBLEM
+                      : problem ? FINDING_NOTE
+                                : FINDING_OK,
+                      failing ? "repair that; until then no session rolls over" : NULL, "%s %s%s%s",
+                      json_text_or(event, "at", ""), json_text_or(event, "event", ""),
+                      problem ? ": " : "", problem ? problem : "");
+    }
+}
+
+void doctor_examine_chains(const struct installer *installer, const char *folder,
+                           struct diagnosis *diagnosis) {
+    examine_chains(installer, folder, diagnosis);
+    examine_events(installer->harness, diagnosis);
+}

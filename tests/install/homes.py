@@ -1,0 +1,51 @@
+"""A home folder to install into, for tests that run inside rig/isolate."""
+
+import json
+import shutil
+import tomllib
+from pathlib import Path
+
+HARNESSES = ["claude", "codex", "gemini", "opencode"]
+PYTHON_HOOK = "/usr/bin/python3 /opt/site-packages/reverify/rollover_harness.py hook"
+
+
+def put(relative, content):
+    path = Path.home() / relative
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(content, dict):
+        content = json.dumps(content, indent=2) + "\n"
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def read(relative):
+    path = Path.home() / relative
+    text = path.read_bytes().decode("utf-8-sig")
+    return tomllib.loads(text) if path.suffix == ".toml" else json.loads(text)
+
+
+def snapshot():
+    """Every folder, link and file in the home folder but our own state."""
+    found = {}
+    for path in Path.home().rglob("*"):
+        name = str(path.relative_to(Path.home()))
+        if name.split("/")[0] != ".reverify":
+            content = path.read_bytes() if path.is_file() else None
+            found[name] = (path.lstat().st_mode, content)
+    return found
+
+
+def empty():
+    for path in Path.home().iterdir():
+        shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+
+
+def group(*commands):
+    return {"hooks": [{"type": "command", "command": command} for command in commands]}
+
+
+def findings(done, status):
+    """What `doctor --json` reported with that status, as {check: text}."""
+    found = [finding for report in json.loads(done.stdout)["harnesses"] for finding in report["findings"]]
+    assert all(finding["remedy"] for finding in found if finding["status"] == "problem")
+    return {finding["check"]: finding["text"] for finding in found if finding["status"] == status}
