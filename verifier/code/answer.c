@@ -113,14 +113,16 @@ bool answer_is_call(const struct atlas *atlas, const struct link *link) {
     if (code_link_trust(atlas->code, link) != TRUST_OWN || !atlas_owner(atlas, link)->is_witness ||
         (link->kind != LINK_CALL && link->kind != LINK_JUMP))
         return false;
+    link = code_skip_stubs(atlas->code, link);
     const struct function *callee = code_function_at(atlas->code, link->target);
     return link->through_slot || (callee && callee->is_witness);
 }
 
 const struct function *answer_continuation(const struct atlas *atlas, const struct link *link) {
-    const struct function *target = link_is_flow(link) && !link->through_slot
-                                        ? code_function_at(atlas->code, link->target)
-                                        : NULL;
+    const struct function *target =
+        link_is_flow(link)
+            ? code_function_at(atlas->code, code_skip_stubs(atlas->code, link)->target)
+            : NULL;
     if (!target || target->is_stub || target == atlas_owner(atlas, link))
         return NULL;
     bool may_be_part = link->kind == LINK_FALL || (link->kind == LINK_JUMP && !target->is_witness);
@@ -165,7 +167,7 @@ static const char *could_mean(const struct atlas *atlas, const struct link *link
                                                               : NULL;
     if (last->through_slot)
         return "calls a function that is chosen when the file is loaded";
-    if (callee && image_zone(&code->image, callee->va)->holds_stubs)
+    if (callee && (callee->is_stub || image_zone(&code->image, callee->va)->holds_stubs))
         return "calls a stub that could not be followed";
     if (callee && callee->name && to->name && atlas_names_copy(callee->name, to->name))
         return "calls a copy of it that the compiler made";

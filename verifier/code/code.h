@@ -35,6 +35,9 @@ struct link {
     uint8_t kind, trust;
     bool through_slot; /* `target` is the slot in which the loader puts the real one */
     bool after_epilogue;
+    bool is_conditional; /* or one of the cases of a switch */
+    bool is_number;      /* nothing but its value says that `target` is an address */
+    bool is_thumb;       /* `target` had the Thumb bit */
 };
 
 static inline bool link_is_flow(const struct link *link) {
@@ -79,10 +82,11 @@ struct function {
     bool is_sure;     /* it is code beyond doubt, so its links count for what their `trust` says */
     bool is_witness;  /* and a function starts here beyond doubt */
     bool is_fragment; /* the rest of some other function, never listed */
-    bool is_stub;     /* it only jumps to an import */
+    bool is_stub;     /* the linker made it, and it only jumps to an import or to far code */
     bool is_veneer;   /* it only passes control on, and the linker may have made it */
     bool is_whole;    /* it returns with the stack as it found it, and shares no code */
     bool has_prologue;
+    bool may_be_label;    /* other code runs on into it, or it starts with padding */
     bool may_hold_others; /* some of its blocks are not surely its own */
 };
 

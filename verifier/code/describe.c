@@ -56,6 +56,7 @@ cJSON *describe_function(const struct atlas *atlas, const struct function *funct
     json_add_bool(object, "returning", function->returns);
     json_add_bool(object, "certain", function->is_witness);
     add_evidence(function, object);
+    json_add_text(object, "incomplete", answer_opening(function->open));
     AUTO(addresses_release) struct addresses callees = {0};
     describe_find_callees(atlas, function, &callees);
     cJSON *sample = json_add_array(object, "callees_sample");

@@ -108,7 +108,7 @@ static bool is_free(const struct recovery *recovery, uint64_t address) {
 }
 
 /* A pointer into ARM code without the Thumb bit, or into x86 code, often points at data. */
-static void follow_pointer(struct recovery *recovery, uint64_t pointer) {
+static void follow_pointer(struct recovery *recovery, uint64_t pointer, bool is_number) {
     uint64_t address = image_address(recovery->image, pointer);
     if (!is_free(recovery, address)) {
         /* A function that another one ran on into. */
@@ -121,7 +121,8 @@ static void follow_pointer(struct recovery *recovery, uint64_t pointer) {
         return;
     }
     struct candidate candidate = try_candidate(recovery, pointer);
-    if (candidate.weight >= (address == pointer ? WEIGHT_NEEDED_AMONG_DATA : WEIGHT_NEEDED))
+    if (candidate.weight >=
+        (address == pointer || is_number ? WEIGHT_NEEDED_AMONG_DATA : WEIGHT_NEEDED))
         accept(recovery, &candidate, 0);
 }
 
@@ -148,12 +149,11 @@ void gaps_follow_pointers(struct recovery *recovery) {
     follow_hints(recovery);
     for (size_t i = 0; i < binary->relocation_count; i++)
         if (binary->relocations[i].kind == RELOCATION_POINTER)
-            follow_pointer(recovery, binary->relocations[i].target);
+            follow_pointer(recovery, binary->relocations[i].target, false);
     const struct links *links = &recovery->code->links;
     for (size_t i = 0; i < links->count; i++)
-        if (links->items[i].kind == LINK_ADDRESS && links->items[i].trust != TRUST_GUESSED &&
-            links->items[i].target >= recovery->image->zones.items[0].start)
-            follow_pointer(recovery, links->items[i].target);
+        if (links->items[i].kind == LINK_ADDRESS && links->items[i].trust != TRUST_GUESSED)
+            follow_pointer(recovery, links->items[i].target, links->items[i].is_number);
     recovery_walk_waiting(recovery);
 }
 

@@ -185,7 +185,7 @@ static void set_stack_access(struct insn *insn, enum operation op, uint8_t reg, 
 }
 
 static bool lift_push(const cs_x86_op *operand, unsigned word, struct insn *insn) {
-    if (set_memory(insn, OP_READ, operand)) {
+    if (set_memory(insn, OP_LOAD, operand)) {
         insn->stack = -(int32_t)operand->size;
         return true;
     }

@@ -133,7 +133,7 @@ const char *atlas_stated_name(const struct atlas *atlas, const struct function *
         if (import)
             return import->name[0] != '\0' ? import->name : NULL;
         const struct function *real = code_function_at(code, code_link_destination(code, jump));
-        return real ? real->name : NULL;
+        return function->name || !real ? function->name : real->name;
     }
     return function->name ? function->name : function->evidence & EVIDENCE_MAIN ? "main" : NULL;
 }

@@ -11,7 +11,7 @@ bool noreturn_import(const struct binary *binary, const char *name) {
         "err", "errx", "verr", "verrx",
         "longjmp", "_longjmp", "siglongjmp", "__longjmp_chk",
         "__assert_fail", "__assert_perror_fail", "__assert_rtn", "__assert2",
-        "__stack_chk_fail", "__chk_fail", "__fortify_fail", "__libc_start_main",
+        "__stack_chk_fail", "__chk_fail", "__fortify_fail",
         "__cxa_throw", "__cxa_rethrow", "__cxa_bad_cast", "__cxa_bad_typeid", "__cxa_end_cleanup",
         "__cxa_call_unexpected", "__cxa_throw_bad_array_new_length", "_Unwind_Resume",
         "_ZSt9terminatev",

@@ -141,28 +141,36 @@ static const struct link *only_jump(const struct walk *walk) {
     return found;
 }
 
-/* Outside a section of stubs, `jmp [slot]` may also be a function whose body is one tail call. */
-static bool is_stub(const struct walk *walk, const struct function *function) {
-    const struct binary *binary = walk->image->binary;
-    const struct link *jump = only_jump(walk);
-    if (!jump || !only_passes_on(walk))
-        return false;
-    if (image_zone(walk->image, function->va)->holds_stubs)
-        return true;
-    if (!jump->through_slot || function->stated_end || function->evidence & EVIDENCE_EXPORT)
-        return false;
-    const char *imported = binary_relocation_at(binary, jump->target)->symbol;
-    if (function->name)
-        return imported && strstr(function->name, imported);
-    return binary->format == FORMAT_PE || binary->section_count == 0;
-}
-
 static bool has_linker_name(const char *name) {
     static const char *const parts[] = {"_veneer", "_from_thumb", "_from_arm", "Thunk_"};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (strstr(name, parts[i]))
             return true;
     return false;
+}
+
+/* Outside a section of stubs, `jmp [slot]` may also be a function whose body is one tail call. */
+static bool is_stub(const struct walk *walk, const struct function *function) {
+    const struct binary *binary = walk->image->binary;
+    const struct link *jump = only_jump(walk);
+    if (!jump || jump->kind != LINK_JUMP || !only_passes_on(walk))
+        return false;
+    if (image_zone(walk->image, function->va)->holds_stubs)
+        return true;
+    if (function->evidence & EVIDENCE_EXPORT)
+        return false;
+    /* A compiler jumps to a known place in one instruction; a linker's veneer may take more. */
+    if (!jump->through_slot && function->name)
+        return has_linker_name(function->name);
+    if (!jump->through_slot)
+        return !function->stated_end && walk->image->isa->veneer_scratch &&
+               walk->nodes.items[walk->nodes.count - 1].insn.flow == FLOW_JUMP_INDIRECT;
+    if (function->stated_end)
+        return false;
+    const char *imported = binary_relocation_at(binary, jump->target)->symbol;
+    if (function->name)
+        return imported && strstr(function->name, imported);
+    return binary->format == FORMAT_PE || binary->section_count == 0;
 }
 
 static bool calls_into_itself(const struct walk *walk) {
@@ -199,8 +207,8 @@ static void commit(struct recovery *recovery, const struct walk *walk, uint32_t 
                                 (doubts_members || is_retpoline ? OPEN_STACK : 0));
     function->is_stub = is_stub(walk, function);
     function->is_veneer =
-        is_retpoline || (only_passes_on(walk) && (function->name ? has_linker_name(function->name)
-                                                                 : !function->stated_end));
+        is_retpoline || (only_passes_on(walk) && !function->name && !function->stated_end);
+    function->may_be_label = walk->nodes.items[0].insn.flags & INSN_PADDING;
     function->is_whole = !walk->is_unbalanced && walk->joins == 0;
     commit_nodes(recovery, walk, index, doubts_members);
     commit_links(recovery, walk, index, doubts_members);

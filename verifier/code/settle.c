@@ -7,9 +7,12 @@ enum {
     EVIDENCE_DECISIVE = EVIDENCE_STATED | EVIDENCE_MAIN | EVIDENCE_CALL | EVIDENCE_TAIL_CALL,
 };
 
+enum { FUNCTION_ALIGNMENT = 16 };
+
 struct settling {
     const struct recovery *recovery;
     struct code *code;
+    bool *has_conditional_jumper;
     uint32_t *jumper; /* for each function, the first that jumps to it, plus 1 */
     struct {
         uint32_t *items;
@@ -60,6 +63,7 @@ static void gather_links(struct code *code) {
             code->functions.items[link.function].first_link = kept;
         if (link_is_flow(&link) || link.kind == LINK_ADDRESS)
             link.target = code_pointer_address(code, link.target);
+        link.is_thumb = link.target != code->links.items[i].target;
         code->links.items[kept++] = link;
     }
     code->links.count = kept;
@@ -79,19 +83,23 @@ static void make_sure(struct settling *settling, struct function *function) {
 }
 
 /* Pointers also lead to labels and to data, so only what has the shape of a function counts. */
-static void note_pointer(struct settling *settling, uint64_t va) {
-    struct function *function = function_at(settling, va);
-    if (!function || function->is_fragment || !function->is_whole)
+static void note_pointer(struct settling *settling, uint64_t pointer, bool is_number) {
+    struct function *function =
+        function_at(settling, image_address(&settling->code->image, pointer));
+    if (!function || pointer != (function->va | function->thumb) || function->is_fragment ||
+        !function->is_whole)
         return;
-    bool has_shape = function->has_prologue || function->evidence & EVIDENCE_UNWIND ||
-                     (function->thumb && !(function->open & (OPEN_JUMP | OPEN_UNDECODED)));
+    bool has_shape =
+        function->has_prologue || function->evidence & EVIDENCE_UNWIND ||
+        (function->thumb && !is_number && !(function->open & (OPEN_JUMP | OPEN_UNDECODED)));
     if (has_shape && !function->is_stub) {
         function->evidence |= EVIDENCE_POINTER;
         make_sure(settling, function);
     }
 }
 
-/* A compiler jumps to a part that it split off from inside the frame, and from one function. */
+/* gcc splits the rarely run part off a function. It jumps there from one function, before any
+ * epilogue, and nearly always on a condition; and it does not align the part. */
 static unsigned evidence_of_jump(struct settling *settling, const struct link *link,
                                  const struct function *target) {
     uint32_t *jumper = &settling->jumper[target - settling->code->functions.items];
@@ -100,7 +108,12 @@ static unsigned evidence_of_jump(struct settling *settling, const struct link *l
         *jumper = link->function + 1;
     bool has_shape =
         target->is_whole && (target->evidence & EVIDENCE_UNWIND || target->has_prologue);
-    bool is_tail_call = link->after_epilogue || (has_other_jumper && link->trust == TRUST_OWN);
+    bool is_aligned =
+        target->va % FUNCTION_ALIGNMENT == 0 || !arch_is_x86(settling->code->image.binary->arch);
+    bool is_plain = !settling->has_conditional_jumper[target - settling->code->functions.items] &&
+                    is_aligned && target->returns;
+    bool is_tail_call =
+        link->after_epilogue || (link->trust == TRUST_OWN && (has_other_jumper || is_plain));
     return has_shape && is_tail_call ? EVIDENCE_TAIL_CALL : EVIDENCE_JUMP;
 }
 
@@ -111,16 +124,17 @@ static bool is_inside_other(const struct settling *settling, const struct functi
 
 static void note_link(struct settling *settling, const struct link *link) {
     if (link->kind == LINK_ADDRESS)
-        note_pointer(settling, link->target);
+        note_pointer(settling, link->target | link->is_thumb, link->is_number);
     struct function *target = function_at(settling, link->target);
     if (!target || !link_is_flow(link) || link->through_slot)
         return;
+    bool is_from_stub = settling->code->functions.items[link->function].is_stub;
     unsigned evidence = EVIDENCE_JUMP;
     if (link->kind == LINK_START)
         evidence = EVIDENCE_MAIN;
     else if (link->kind == LINK_CALL && target->is_whole && !is_inside_other(settling, target))
         evidence = EVIDENCE_CALL;
-    else if (link->kind == LINK_CALL && target->stated_end)
+    else if ((link->kind == LINK_CALL && target->stated_end) || (is_from_stub && target->is_whole))
         evidence = EVIDENCE_CALL;
     else if (link->kind == LINK_JUMP)
         evidence = evidence_of_jump(settling, link, target);
@@ -136,7 +150,7 @@ static void spread_sureness(struct settling *settling) {
             make_sure(settling, &code->functions.items[i]);
     for (size_t i = 0; i < binary->relocation_count; i++)
         if (binary->relocations[i].kind == RELOCATION_POINTER)
-            note_pointer(settling, code_pointer_address(code, binary->relocations[i].target));
+            note_pointer(settling, binary->relocations[i].target, false);
     while (settling->newly_sure.count > 0) {
         const struct function *function =
             &code->functions.items[settling->newly_sure.items[--settling->newly_sure.count]];
@@ -146,22 +160,33 @@ static void spread_sureness(struct settling *settling) {
     }
 }
 
-/* Even a guessed jump is a reason to doubt that its target is a function. */
-static void note_guessed_jumps(struct settling *settling) {
+/* Even a guessed jump is a reason to doubt that its target is a function. So is code that runs on
+ * into it, as in assembly that calls one of its own labels. */
+static void note_doubts(struct settling *settling) {
     for (size_t i = 0; i < settling->code->links.count; i++) {
         const struct link *link = &settling->code->links.items[i];
+        bool runs_on = link->kind == LINK_FALL && link->trust != TRUST_GUESSED;
         struct function *target =
-            link->kind == LINK_JUMP ? function_at(settling, link->target) : NULL;
-        if (target && target != &settling->code->functions.items[link->function] &&
-            !(target->evidence & EVIDENCE_DECISIVE))
+            link->kind == LINK_JUMP || runs_on ? function_at(settling, link->target) : NULL;
+        if (!target || target == &settling->code->functions.items[link->function])
+            continue;
+        if (runs_on && !(target->evidence & (EVIDENCE_STATED | EVIDENCE_UNWIND | EVIDENCE_MAIN)))
+            target->may_be_label = true;
+        if (!(target->evidence & EVIDENCE_STATED))
             target->evidence |= EVIDENCE_JUMP;
+        settling->has_conditional_jumper[target - settling->code->functions.items] |=
+            link->is_conditional;
     }
 }
 
 static bool is_witness(const struct function *function) {
     if (!function->is_sure || function->is_fragment)
         return false;
-    if (function->is_stub || function->evidence & (EVIDENCE_DECISIVE | EVIDENCE_POINTER))
+    if (function->is_stub || function->evidence & (EVIDENCE_STATED | EVIDENCE_MAIN))
+        return true;
+    if (function->may_be_label)
+        return function->evidence & EVIDENCE_UNWIND && function->evidence & EVIDENCE_CALL;
+    if (function->evidence & (EVIDENCE_DECISIVE | EVIDENCE_POINTER))
         return true;
     return function->evidence & EVIDENCE_UNWIND && !(function->evidence & EVIDENCE_JUMP) &&
            function->is_whole;
@@ -172,10 +197,16 @@ static void open_functions_before_leftovers(struct code *code) {
     struct function *previous = NULL;
     for (size_t i = 0; i < code->functions.count; i++) {
         struct function *function = &code->functions.items[i];
-        bool is_leftover = function->is_fragment ||
-                           (!function->is_sure && !function->has_prologue && !function->returns);
-        if (is_leftover && previous && !previous->stated_end && !previous->is_stub)
+        if (previous &&
+            image_zone(&code->image, previous->va) != image_zone(&code->image, function->va))
+            previous = NULL;
+        bool is_leftover =
+            function->is_fragment || (function->evidence == EVIDENCE_GAP && !function->is_stub &&
+                                      !function->has_prologue && !function->returns);
+        if (is_leftover && previous && !previous->stated_end && !previous->is_stub) {
             previous->open |= OPEN_UNREACHED;
+            function->is_fragment = true;
+        }
         if (!function->is_fragment)
             previous = function;
     }
@@ -188,10 +219,11 @@ void settle(struct recovery *recovery) {
     struct settling settling = {
         .recovery = recovery,
         .code = code,
+        .has_conditional_jumper = xcalloc(code->functions.count + 1, sizeof(bool)),
         .jumper = xcalloc(code->functions.count + 1, sizeof(uint32_t)),
     };
+    note_doubts(&settling);
     spread_sureness(&settling);
-    note_guessed_jumps(&settling);
     for (size_t i = 0; i < code->functions.count; i++) {
         struct function *function = &code->functions.items[i];
         function->is_fragment |=
@@ -200,5 +232,6 @@ void settle(struct recovery *recovery) {
     }
     open_functions_before_leftovers(code);
     free(settling.jumper);
+    free(settling.has_conditional_jumper);
     free(settling.newly_sure.items);
 }

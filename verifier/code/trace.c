@@ -158,9 +158,10 @@ static void add_number(struct tracer *tracer, const struct insn *insn, uint64_t 
         return;
     }
     bool is_round = ((number + 1) & 0xfff) <= 1;
+    struct link link = make_link(tracer, LINK_ADDRESS, number, is_usual_form && !is_round);
+    link.is_number = true;
     if (image->absolute && image_maps(image, number))
-        ARRAY_PUSH(tracer->walk->numbers,
-                   make_link(tracer, LINK_ADDRESS, number, is_usual_form && !is_round));
+        ARRAY_PUSH(tracer->walk->numbers, link);
 }
 
 static void record_place(struct tracer *tracer, const struct insn *insn,
@@ -193,8 +194,9 @@ static void record_result(struct tracer *tracer, const struct insn *insn,
     if (is_load && (is_address || result->kind == VALUE_NUMBER)) {
         /* Loading from a literal pool or the GOT names the target; a variable names only itself. */
         uint64_t slot = effect->place.number;
-        bool names_it = image_zone(image, slot) || image_is_linkage(image, slot);
-        if (is_address)
+        bool is_linkage = image_is_linkage(image, slot);
+        bool names_it = is_linkage || image_zone(image, slot);
+        if (is_address || (is_linkage && image->absolute))
             add_link(tracer, LINK_ADDRESS, result->number, names_it);
         else
             add_number(tracer, insn, result->number, names_it);
@@ -387,9 +389,12 @@ static void promote_enclosed_nodes(struct walk *walk) {
 
 static void add_remaining_links(struct walk *walk) {
     addresses_sort(&walk->distances);
+    /* On ARM, the literals of position-independent code are distances, even where we saw no use. */
+    bool has_distances = !walk->image->isa->absolute_immediates &&
+                         (walk->distances.count > 0 || walk->traced_open & OPEN_ADDRESS);
     for (size_t i = 0; i < walk->numbers.count; i++) {
         struct link link = walk->numbers.items[i];
-        if (walk->traced_open & OPEN_ADDRESS && !walk->image->isa->absolute_immediates)
+        if (has_distances)
             link.trust = TRUST_GUESSED;
         if (!addresses_have(&walk->distances, link.target))
             ARRAY_PUSH(walk->links, link);
@@ -413,6 +418,7 @@ static void finish_links(struct walk *walk) {
         link->trust =
             trust_least(link->trust, node->insn.flags & INSN_OPAQUE ? TRUST_GUESSED : node->trust);
         link->after_epilogue = node->after_epilogue;
+        link->is_conditional = node->insn.condition != CONDITION_ALWAYS || node->tried_limit > 0;
     }
 }
 

@@ -368,6 +368,16 @@ static bool has_result(unsigned op) {
     return op >= OP_COPY && op <= OP_TABLE_BRANCH;
 }
 
+/* x86 can push straight from memory. */
+static void finish_push(struct machine *machine, const struct image *image,
+                        const struct value *loaded) {
+    const struct value *sp = &machine->registers[image->isa->stack_pointer];
+    struct cell top = {*loaded, sp->number, sp->kind == VALUE_STACK ? BASE_STACK : sp->id,
+                       (uint8_t)image->word};
+    forget_memory(machine, &top, image->word_mask);
+    remember(machine, top);
+}
+
 static uint32_t existing_registers(const struct image *image) {
     return UINT32_MAX >> (REGISTER_COUNT - image->isa->register_count);
 }
@@ -399,6 +409,8 @@ void machine_step(struct machine *machine, const struct image *image, const stru
         struct value change = constant(VALUE_NUMBER, (uint64_t)(int64_t)insn->stack);
         machine->registers[sp] =
             with_id(added(image, machine->registers[sp], change), first_id + sp);
+        if (insn->op == OP_LOAD && insn->reg == REGISTER_NONE && insn->stack < 0)
+            finish_push(machine, image, &effect->result);
     }
     if (has_result(insn->op) && insn->reg < REGISTER_COUNT)
         machine->registers[insn->reg] = effect->result;
