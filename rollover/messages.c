@@ -20,7 +20,7 @@
 
 #define TODOS_FILE "todos.json"
 
-enum { TODOS_VERSION = 1, SHORT_REPLY_BYTES = 160, BARE_REPLY_BYTES = 24, QUESTION_BYTES = 600 };
+enum { TODOS_VERSION = 1, SHORT_REPLY_BYTES = 160, BARE_REPLY_BYTES = 16, QUESTION_BYTES = 600 };
 
 static bool in_session(const cJSON *record, const struct chain *chain) {
     return json_u64_or(record, "session", 0) == chain->session_number;

@@ -154,13 +154,14 @@ static void rank_entries(struct layout *layout) {
     qsort(layout->entries, count, sizeof *layout->entries, by_rank);
 }
 
-/* Shows up to `limit` bytes of the entry's text, if there is room for that. */
-static bool try_limit(struct layout *layout, struct entry *entry, size_t limit) {
-    if (MIN_OF(limit, entry->len) > layout->room + entry->size)
+/* Shows up to `limit` bytes of the entry's text, if that takes at most `spend` more of the room. */
+static bool try_limit(struct layout *layout, struct entry *entry, size_t limit, size_t spend) {
+    size_t most = entry->size + MIN_OF(spend, layout->room);
+    if (MIN_OF(limit, entry->len) + LEAST_BYTES / 4 > most)
         return false;
     AUTO_BUF shown = {0};
     add_message(layout, entry->message, limit, &shown);
-    if (shown.len > layout->room + entry->size)
+    if (shown.len > most)
         return false;
     layout->room = layout->room + entry->size - shown.len;
     entry->limit = limit;
@@ -168,35 +169,33 @@ static bool try_limit(struct layout *layout, struct entry *entry, size_t limit) 
     return true;
 }
 
-/* Shows as much as fits, up to `limit`, and never less than before. */
-static void grow(struct layout *layout, struct entry *entry, size_t limit) {
-    limit = MIN_OF(limit, MAX_OF(entry->len, QUESTION_BYTES));
-    while (limit > entry->limit && limit >= LEAST_BYTES && !try_limit(layout, entry, limit))
-        limit -= limit / 8;
+/* Shows as much as `spend` more of the room allows, and never less than before. */
+static void grow(struct layout *layout, struct entry *entry, size_t spend) {
+    size_t limit = entry->size + spend;
+    while (limit > entry->limit && limit >= LEAST_BYTES && !try_limit(layout, entry, limit, spend))
+        limit -= limit / 12;
+}
+
+static bool is_cut(const struct entry *entry) {
+    return entry->size > 0 && entry->limit < entry->len;
 }
 
 static void share_room(struct layout *layout) {
     size_t count = layout->messages->count;
     for (size_t i = 0; i < count; i++) {
         struct entry *entry = &layout->entries[i];
-        if (entry->rank == RANK_CURRENT)
+        if (entry->rank <= RANK_FIRST)
             grow(layout, entry, MAX_OF(layout->room / 3, SHORT_BYTES));
-        else if (entry->rank == RANK_FIRST)
-            grow(layout, entry, MAX_OF(layout->room / 4, SHORT_BYTES));
-        else if (layout->room > LEAST_BYTES)
-            try_limit(layout, entry, SHORT_BYTES);
+        else
+            try_limit(layout, entry, SHORT_BYTES, layout->room);
     }
     /* What remains makes cut messages whole where it can, and then longer. */
-    for (size_t i = 0; i < count; i++) {
-        struct entry *entry = &layout->entries[i];
-        if (entry->size && entry->limit < entry->len)
-            try_limit(layout, entry, entry->len);
-    }
-    for (size_t i = 0; i < count; i++) {
-        struct entry *entry = &layout->entries[i];
-        if (entry->size && entry->limit < entry->len)
-            grow(layout, entry, entry->limit + layout->room / 2);
-    }
+    for (size_t i = 0; i < count; i++)
+        if (is_cut(&layout->entries[i]))
+            try_limit(layout, &layout->entries[i], layout->entries[i].len, layout->room);
+    for (size_t i = 0; i < count; i++)
+        if (is_cut(&layout->entries[i]))
+            grow(layout, &layout->entries[i], layout->room / 3 * 2);
 }
 
 static void add_left_out(const struct layout *layout, size_t count, struct buf *out) {

@@ -41,8 +41,11 @@ static void add_hit(sqlite3_stmt *row, cJSON *hits) {
     json_add_text(hit, "source", column(row, 0));
     json_add_u64(hit, "session", (uint64_t)sqlite3_column_int64(row, 1));
     json_add_text(hit, "about", column(row, 2));
-    AUTO_BUF excerpt = {0};
-    quote_shortened(&excerpt, bytes_trim(bytes_of(column(row, 4))), EXCERPT_BYTES);
+    AUTO_BUF shortened = {0}, excerpt = {0};
+    quote_shortened(&shortened, bytes_trim(bytes_of(column(row, 4))), EXCERPT_BYTES);
+    for (const char *at = buf_text(&shortened); *at; at++)
+        if (!byte_is_space((uint8_t)*at) || !byte_is_space((uint8_t)at[1]))
+            buf_add_char(&excerpt, (char)(byte_is_space((uint8_t)*at) ? ' ' : *at));
     json_add_text(hit, "excerpt", buf_text(&excerpt));
     json_add_text(hit, "text", column(row, 3));
 }
