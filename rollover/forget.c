@@ -76,6 +76,18 @@ static void clean_tree(struct sweep *sweep, const char *folder, const char *cons
     }
 }
 
+/* Goes by what is in the folder, since a crash may have left files that the chain does not count. */
+static void clean_audited(struct sweep *sweep, const struct chain *chain, const char *folder,
+                          const char *name_part) {
+    AUTO_STRLIST names = {0};
+    dir_list(folder, &names, failure(sweep));
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = path_join(folder, names.items[i]);
+        if (strstr(names.items[i], name_part))
+            clean_file(sweep, path, chain);
+    }
+}
+
 static void clean_ledger(struct sweep *sweep, const char *folder) {
     AUTO(ledger_release) struct ledger *ledger = ledger_open(folder, failure(sweep));
     uint64_t removed = 0;
@@ -88,14 +100,13 @@ static void clean_chain(struct sweep *sweep, const char *id) {
     if (!chain)
         return;
     recall_drop_index(chain, failure(sweep));
-    /* A crash may have left one receipt more than were counted. */
-    for (uint64_t number = 1; number <= chain->receipts + 1; number++) {
-        AUTO_FREE char *handoff = receipt_handoff_path(chain, number);
-        AUTO_FREE char *receipt = receipt_path(chain, number);
-        clean_file(sweep, handoff, chain);
-        clean_file(sweep, receipt, chain);
-    }
-    clean_tree(sweep, chain->folder, NULL, MOST_LEVELS);
+    AUTO_FREE char *handoff = receipt_handoff_path(chain, 1);
+    AUTO_FREE char *receipt = receipt_path(chain, 1);
+    AUTO_FREE char *handoffs = path_parent(handoff);
+    AUTO_FREE char *receipts = path_parent(receipt);
+    clean_audited(sweep, chain, handoffs, "");
+    clean_audited(sweep, chain, receipts, chain->id);
+    clean_tree(sweep, chain->folder, (const char *[]){path_name(handoffs), NULL}, MOST_LEVELS);
     clean_ledger(sweep, chain->folder);
     recall_drop_index(chain, failure(sweep)); /* a search may have run meanwhile */
     if (!strlist_has(&sweep->projects, chain->project))

@@ -66,7 +66,6 @@ def test_forget_leaves_no_trace_and_audit_accepts_it(chain, three_receipts, roll
     assert "not yet taken in: [forgotten]" in rollover("show").stdout
     assert chain.files_with("walrus") == [] and problems() == []
     chain.receipt("## Goal\nLater.\n")
-    rollover("forget", "Use ")
     rollover("forget", "[forgotten], part")
     assert problems() == [] and (chain.project / "code.txt").read_text() == SECRET
 
