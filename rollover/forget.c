@@ -76,7 +76,8 @@ static void clean_tree(struct sweep *sweep, const char *folder, const char *cons
     }
 }
 
-/* Goes by what is in the folder, since a crash may have left files that the chain does not count. */
+/* Goes by what is in the folder, since a crash may have left files that the chain does not count.
+ */
 static void clean_audited(struct sweep *sweep, const struct chain *chain, const char *folder,
                           const char *name_part) {
     AUTO_STRLIST names = {0};
