@@ -1,5 +1,7 @@
 #include "cli/command.h"
 
-static const struct command *const commands[] = {NULL};
+extern const struct command command_mcp;
+
+static const struct command *const commands[] = {&command_mcp, NULL};
 
 const struct command_group command_group_mcp = {"Serve agents", commands};

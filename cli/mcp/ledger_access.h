@@ -1,0 +1,14 @@
+/* The project's ledger, as tools and resources read it. It is opened for each request, so that it
+ * may be removed or replaced while the server runs. */
+#pragma once
+#include "ledger/view.h"
+
+struct ledger *project_ledger_open(struct error *err);
+/* What the environment grants, with a deadline that comes before a client gives up on the call.
+ * Release `runs` afterwards. */
+struct verify_options request_options(const struct target *target, struct recorded_runs **runs);
+/* `find` may be NULL. Start `view` from {0}. */
+int project_ledger_view(struct ledger *ledger, struct target *target, size_t max_facts,
+                        const char *find, struct ledger_view *view, struct error *err);
+/* Appends the view as a model should read it, in about `max_bytes`. */
+void view_as_context(const struct ledger_view *view, size_t max_bytes, struct buf *out);
