@@ -169,9 +169,13 @@ static cJSON *use_ledger(struct tool_call *call, struct error *err) {
     }
     AUTO_JSON *reply = json_new_object();
     if (action == CLEAR) {
+        const struct ledger_counts *counts = &index.items[0].counts;
+        bool is_empty = counts->facts == 0 && counts->refuted == 0;
+        AUTO_FREE char *copy = is_empty ? NULL : project_ledger_set_aside(ledger, target, err);
         json_add_bool(reply, "cleared", true);
+        json_add_text(reply, "set_aside", copy);
         json_add_text(reply, "path", ledger_path(ledger));
-        return ledger_clear(ledger, target, err) < 0 ? NULL : json_take(&reply);
+        return is_empty || copy ? json_take(&reply) : NULL;
     }
     json_add(reply, "summary", ledger_target_json(ledger, &index.items[0]));
     return show_ledger(call, ledger, target, reply, err) < 0 ? NULL : json_take(&reply);
@@ -237,17 +241,17 @@ static const struct param_type param_lines = {
     "list of text", "{\"type\":\"array\",\"items\":{\"type\":\"string\"}}", parse_lines};
 
 const struct tool fact_tools[] = {
-    {"re_verify_claim", TOOL_ADDS,
+    {"re_verify_claim", TOOL_WRITES,
      PARAMS(PARAM_FILE, {"claims", &param_array, PARAM_REQUIRED}, {"record", &param_bool},
             {"goal", &param_string}, {"session", &param_string}, PARAM_SLICE),
      verify_claim, describe_claims},
     {"re_claim_kind", TOOL_READS, PARAMS({"kind", &param_text, PARAM_REQUIRED}), claim_kind},
-    {"re_ledger", TOOL_DISCARDS,
+    {"re_ledger", TOOL_WRITES,
      PARAMS(PARAM_FILE, {"action", &param_choice, .choices = ledger_actions},
             {"max_facts", &param_u64, .max = MAX_FACTS},
             {"max_false", &param_u64, .max = MAX_FACTS}, {"find", &param_text}, PARAM_SLICE),
      use_ledger},
-    {"re_checkpoint", TOOL_ADDS,
+    {"re_checkpoint", TOOL_WRITES,
      PARAMS({"action", &param_choice, .choices = checkpoint_actions}, {"task", &param_text},
             {"decisions", &param_lines}, {"todo", &param_lines}, {"next", &param_string},
             {"note", &param_text}),

@@ -10,5 +10,8 @@ struct verify_options request_options(const struct target *target, struct record
 /* `find` may be NULL. Start `view` from {0}. */
 int project_ledger_view(struct ledger *ledger, struct target *target, size_t max_facts,
                         const char *find, struct ledger_view *view, struct error *err);
+/* Moves what is stored about `target` into a file that `ledger import` reads, and returns its path,
+ * which the caller frees. */
+char *project_ledger_set_aside(struct ledger *ledger, struct target *target, struct error *err);
 /* Appends the view as a model should read it, in about `max_bytes`. */
 void view_as_context(const struct ledger_view *view, size_t max_bytes, struct buf *out);

@@ -53,7 +53,7 @@ static void describe(cJSON *out, const struct tool *tool, const cJSON *texts) {
                json_get(texts, "arguments"));
     cJSON *annotations = json_add_object(out, "annotations");
     json_add_bool(annotations, "readOnlyHint", tool->effect == TOOL_READS);
-    json_add_bool(annotations, "destructiveHint", tool->effect == TOOL_DISCARDS);
+    json_add_bool(annotations, "destructiveHint", false);
     json_add_bool(annotations, "openWorldHint", false);
 }
 

@@ -4,10 +4,10 @@
 #include "cli/mcp/recent_target.h"
 #include "verifier/claim_kind.h"
 
+/* No tool destroys anything, so none needs to ask: Codex refuses such a tool when it runs headless. */
 enum tool_effect {
     TOOL_READS,
-    TOOL_ADDS,     /* writes to the project's .reverify folder */
-    TOOL_DISCARDS, /* can delete from it */
+    TOOL_WRITES, /* to the project's .reverify folder */
 };
 
 struct tool_call {
