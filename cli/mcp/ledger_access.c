@@ -4,8 +4,8 @@
 #include "base/file.h"
 #include "base/project_dir.h"
 #include "base/sha256.h"
-#include "ledger/exchange.h"
 #include "cli/orchestrate/commands.h"
+#include "ledger/exchange.h"
 #include "rollover/checks.h"
 #include "templates/ledger.h"
 

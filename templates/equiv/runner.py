@@ -86,6 +86,8 @@ class Shown:
     def other(self, value: Any) -> str:
         if isinstance(value, type):
             return value.__qualname__
+        if isinstance(value, dict) and type(value).__name__ in ("Counter", "defaultdict"):
+            return f"{type(value).__name__}({self.value(dict(value))})"
         if hasattr(value, "__next__"):
             return f"iter([{', '.join(self.yielded(value))}])"
         if type(value).__name__ in ("dict_keys", "dict_values", "dict_items"):

@@ -64,6 +64,8 @@ PYTHON_FUNCTIONS = [
      "def f(a, *, m='y'): return len(a or {}), m", "REFUTED", "gives (0, 'x')"),
     ("from fractions import Fraction\ndef f(a: int): return Fraction(a, 3)",
      "from fractions import Fraction\ndef f(a): return Fraction(a, 3 + (a == 9))", "REFUTED", "on f(9)"),
+    ("from collections import *\ndef f(x: int): return defaultdict(int, a=x, b=0)",
+     "from collections import *\ndef f(x): return defaultdict(int, b=0, a=x)", "VERIFIED", "key order"),
     ("def f(x: int): return lambda: x", "def f(x): return lambda: 0", "INCONCLUSIVE", "cannot be compared"),
     ("def f(x: int): return x", "import os\ndef f(x): return os.urandom(8)",
      "INCONCLUSIVE", "not deterministic"),

@@ -121,6 +121,7 @@ def test_one_wrong_function_does_not_hide_the_others(prove):
     assert [row["name"] for row in rows if not row["matches"]] == ["Shape.area"] and len(rows) == 7
     assert "defaults" in prove(compiled(), wrong, "--function=Shape.name", status=0)["detail"]
     prove(compiled(), wrong, "--function=Shape", status=3)
+    prove(compiled(), wrong, "--function=<module>", status=3)
     assert "no function 'Shape.nam'" in prove(compiled(), wrong, "--function=Shape.nam", status=3)["detail"]
 
 

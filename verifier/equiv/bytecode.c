@@ -116,6 +116,8 @@ static int run_compiler(const struct proof *proof, bool confined, struct process
 }
 
 static bool is_within(const char *name, const char *function) {
+    if (text_equal(function, "<module>")) /* which holds every function, though not by name */
+        return true;
     return text_starts_with(name, function) &&
            (name[strlen(function)] == '.' || name[strlen(function)] == 0);
 }

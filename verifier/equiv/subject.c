@@ -52,12 +52,13 @@ void outcome_describe(struct buf *out, const struct outcome *outcome) {
     }
 }
 
-static unsigned batch_ms(const struct bench *bench) {
+unsigned bench_batch_ms(const struct bench *bench) {
     return MAX_OF(bench->timeout_ms * BATCH_TIMEOUTS, LEAST_BATCH_MS);
 }
 
 struct budget budget_in_full(const struct bench *bench) {
-    return (struct budget){bench->timeout_ms * UINT64_C(1000), batch_ms(bench) * UINT64_C(500), 1};
+    return (struct budget){bench->timeout_ms * UINT64_C(1000),
+                           bench_batch_ms(bench) * UINT64_C(500), 1};
 }
 
 static int launch(const struct subject *subject, const char *mode, struct bytes input,
@@ -83,7 +84,7 @@ static int launch(const struct subject *subject, const char *mode, struct bytes 
         .files = files,
         .file_count = COUNT_OF(files),
         .input = input,
-        .limits = {.wall_ms = batch_ms(bench),
+        .limits = {.wall_ms = bench_batch_ms(bench),
                    .memory_bytes = 512 * MIB,
                    .output_bytes = 64 * MIB,
                    .file_bytes = MIB,

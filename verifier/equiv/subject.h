@@ -102,3 +102,5 @@ int subject_ask(const struct subject *subject, const char *mode, struct bytes *a
                 struct error *err);
 /* The whole time limit for each input, and an end at the first that passes it. */
 struct budget budget_in_full(const struct bench *bench);
+/* The wall time that one process may take. */
+unsigned bench_batch_ms(const struct bench *bench);

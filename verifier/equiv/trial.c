@@ -1,5 +1,7 @@
 #include "verifier/equiv/trial.h"
 
+#include "base/clock.h"
+
 #include <math.h>
 
 enum { MAX_LAUNCHES = 24, TINY_BITS = 4, MAX_COSTLY_KEPT = 256 };
@@ -103,7 +105,10 @@ enum persistence { UNTIL_BUDGET_SPENT, UNTIL_FIRST_LIMIT, TO_THE_END };
 static int run_pass(const struct subject *subject, struct trial_list *pending, struct budget budget,
                     enum persistence persistence, struct error *err) {
     unsigned launches = persistence == UNTIL_BUDGET_SPENT ? SECOND_PASS_LAUNCHES : MAX_LAUNCHES;
+    uint64_t deadline = clock_monotonic_ms() + bench_batch_ms(subject->bench);
     for (bool more = true; more && pending->count && launches > 0; launches--) {
+        if (clock_monotonic_ms() > deadline)
+            break;
         struct scale_list costly = {0};
         int status = run_batch(subject, pending, budget, &costly, err);
         drop_beyond(pending, &costly, subject->bench->signature.count);
