@@ -11,6 +11,7 @@ from pathlib import Path
 from benchmarks.corpus.build import Built
 
 _LINE = re.compile(r"^ *([0-9a-f]+):\s+(\S.*)$", re.MULTILINE)
+_FILL = re.compile(r"add +%al,\(%[er]ax\)|andeq\tr0, r0, r0|udf\t#")  # what zeros decode as
 _DATA_IN_TEXT = ("__CTOR_LIST__", "___CTOR_LIST__")  # mingw keeps these lists after its code
 
 
@@ -66,7 +67,7 @@ def listing(built: Built) -> list[tuple[int, str]]:
     text = output_of(built.toolchain.tool("objdump"), "-d", "--no-show-raw-insn", built.path)
     for name in _DATA_IN_TEXT:
         text = re.sub(rf"<{name}>:\n.*?(?=\nDisassembly of|\Z)", "", text, flags=re.DOTALL)
-    return [(int(address, 16), rest) for address, rest in _LINE.findall(text)]
+    return [(int(address, 16), rest) for address, rest in _LINE.findall(text) if not _FILL.match(rest)]
 
 
 def write_truth(built: Built, path: Path) -> None:

@@ -5,7 +5,7 @@
 #include "verifier/code/recovery.h"
 
 /* How far a displacement from a base reaches on ARM, and how far before it compilers start. */
-enum { REACH_FORWARD = 4096, REACH_BACK = 256, SHORTEST_STRING = 2 };
+enum { REACH_FORWARD = 4096, REACH_BACK = 1024, SHORTEST_STRING = 2 };
 enum { OPEN_REFERENCES = OPEN_JUMP | OPEN_UNDECODED | OPEN_UNREACHED | OPEN_STACK | OPEN_ADDRESS };
 
 static bool is_witness_link(const struct atlas *atlas, const struct link *link,
@@ -109,7 +109,7 @@ static struct answer doubt_in_function(const struct atlas *atlas, const struct f
     if (depth > MOST_HAND_OVERS)
         return answer_unknown(from, "passes control on too many times to follow");
     const struct block *block = code_block_at(atlas->code, va);
-    if (block && va != from->va &&
+    if (block && !code_function_at(atlas->code, va) &&
         (block->function == atlas_index(atlas, from) || from->may_hold_others))
         return answer_unknown(from, "may jump there, and jumps inside a function are not kept");
     for (uint32_t i = 0; i < from->link_count; i++) {

@@ -99,6 +99,16 @@ void describe_find_callees(const struct atlas *atlas, const struct function *fun
                                  : code_link_destination(atlas->code, last));
     }
     keep_distinct(out);
+    AUTO(addresses_release) struct addresses imports = {0};
+    size_t own = 0;
+    for (size_t i = 0; i < out->count; i++) {
+        if (code_link_import(atlas->code, &(struct link){.target = out->items[i]}))
+            ARRAY_PUSH(imports, out->items[i]);
+        else
+            out->items[own++] = out->items[i];
+    }
+    for (size_t i = 0; i < imports.count; i++)
+        out->items[own + i] = imports.items[i];
 }
 
 static size_t count_data_targets(const struct atlas *atlas) {

@@ -12,7 +12,7 @@ cJSON *describe_summary(const struct atlas *atlas);
 /* Whether a function is worth listing: no fragment, and an import's stub only if asked for. */
 bool describe_lists(const struct function *function, bool with_imports);
 
-/* Appends, sorted and once each, where the function's calls and tail calls end up. */
+/* Fills `out` with where the function's calls and tail calls end up: once each, imports last. */
 void describe_find_callees(const struct atlas *atlas, const struct function *function,
                            struct addresses *out);
 /* Each of these sets `*total` to the length that the list would have without a limit. */

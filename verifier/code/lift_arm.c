@@ -1,11 +1,13 @@
 /* 32-bit ARM and Thumb. capstone never sees an IT instruction, because it would remember it for
  * whatever we decode next; the walk applies the conditions instead. */
+#include "verifier/code/image.h"
 #include "verifier/code/lift.h"
 #include "verifier/disasm.h"
 
 #include <capstone.h>
 
 enum { R0 = 0, IP = 12, SP = 13, LR = 14 };
+enum { THUMB_BX_PC = 0x4778, THUMB_BRANCH_BACK = 0xe7fd };
 
 static uint8_t core_register(int id) {
     if (id >= ARM_REG_R0 && id <= ARM_REG_R12)
@@ -421,6 +423,13 @@ static bool is_odd(const cs_insn *raw) {
     return false;
 }
 
+/* GNU ld fills the halfword between `bx pc` and the ARM code with a branch that never runs. */
+static bool follows_bx_pc(const struct image *image, const struct insn *insn) {
+    uint64_t previous = 0;
+    return image_read(image, insn->address - 2, 2, &previous) == CONTENT_NUMBER &&
+           previous == THUMB_BX_PC;
+}
+
 static bool lift_arm(const struct lifter *lifter, struct bytes code, struct insn *insn) {
     uint64_t first = 0;
     if (insn->address % (is_thumb(insn) ? 2 : 4) != 0 || !bytes_uint(code, 0, 2, false, &first))
@@ -448,6 +457,8 @@ static bool lift_arm(const struct lifter *lifter, struct bytes code, struct insn
         lift_side_effects(raw, insn);
     if (arm->update_flags || insn->op == OP_COMPARE)
         insn->flags |= INSN_SETS_FLAGS;
+    if (is_thumb(insn) && first == THUMB_BRANCH_BACK && follows_bx_pc(lifter->image, insn))
+        insn->flags |= INSN_PADDING;
     if (insn->stack < 0 && insn->spills >> LR)
         insn->flags |= INSN_PROLOGUE;
     if (is_odd(raw) || (first == 0 && (is_thumb(insn) || (code.data[2] | code.data[3]) == 0)))

@@ -162,9 +162,11 @@ static bool is_stub(const struct walk *walk, const struct function *function) {
     /* A compiler jumps to a known place in one instruction; a linker's veneer may take more. */
     if (!jump->through_slot && function->name)
         return has_linker_name(function->name);
+    const struct insn *last = &walk->nodes.items[walk->nodes.count - 1].insn;
+    bool changes_mode = function->thumb && !(last->flags & INSN_THUMB);
     if (!jump->through_slot)
         return !function->stated_end && walk->image->isa->veneer_scratch &&
-               walk->nodes.items[walk->nodes.count - 1].insn.flow == FLOW_JUMP_INDIRECT;
+               (last->flow == FLOW_JUMP_INDIRECT || changes_mode);
     if (function->stated_end)
         return false;
     const char *imported = binary_relocation_at(binary, jump->target)->symbol;

@@ -205,7 +205,8 @@ static void record_result(struct tracer *tracer, const struct insn *insn,
     } else if (result->kind == VALUE_NUMBER) {
         bool is_whole = image->isa->absolute_immediates && insn->base == REGISTER_NONE;
         add_number(tracer, insn, result->number, is_whole || insn->op == OP_HIGH_HALF);
-    } else if (result->kind == VALUE_INDEXED && insn->offset != 0) {
+    } else if (insn->op == OP_SUM && insn->offset != 0 &&
+               (result->kind == VALUE_INDEXED || result->kind == VALUE_ENTRY)) {
         if (result->is_relative)
             add_link(tracer, LINK_ADDRESS, result->number, false);
         else

@@ -115,9 +115,15 @@ static struct value sum(const struct machine *machine, const struct image *image
         effect->distance = index.number;
     else if (base.kind == VALUE_NUMBER && is_relative(&index))
         effect->distance = base.number;
-    if (insn->base < REGISTER_COUNT && offset.number != 0)
-        base = added(image, base, offset);
-    return added(image, base, shifted(index, insn->shift));
+    index = shifted(index, insn->shift);
+    if (insn->base >= REGISTER_COUNT || offset.number == 0)
+        return added(image, base, index);
+    /* The offset goes with the part that is known, or it would be lost in the unknown one. */
+    struct value total = is_constant(&index) ? added(image, base, added(image, index, offset))
+                                             : added(image, added(image, base, offset), index);
+    effect->loses_addresses |=
+        total.kind == VALUE_UNKNOWN && (is_anchor(&base) || is_anchor(&index));
+    return total;
 }
 
 static struct value masked(struct value value, uint64_t mask, uint32_t id) {

@@ -2,6 +2,7 @@
 #pragma once
 #include "base/buf.h"
 #include "base/error.h"
+#include "base/strlist.h"
 #include "verifier/code/code.h"
 
 struct listing {
@@ -58,6 +59,9 @@ char *truth_sibling(const char *path, const char *suffix);
 
 /* What the mapping symbols of an ARM or AArch64 ELF file say. */
 void mapping_areas(const struct binary *binary, struct areas *out);
+/* Appends the section names and the areas of a truth file in YAML. */
+int truth_yaml_parse(struct bytes text, struct strlist *names, struct areas *areas,
+                     struct error *err);
 /* A truth file in YAML, for sorted areas. */
 void truth_yaml_print(const struct binary *binary, const struct areas *areas, struct buf *out);
 #define TRUTH_YAML_SUFFIX ".truth.yaml"

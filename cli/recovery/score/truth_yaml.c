@@ -68,8 +68,8 @@ static int read_ranges(struct reader *reader, struct areas *areas) {
     return -1;
 }
 
-static int read_sections(struct bytes text, struct strlist *names, struct areas *areas,
-                         struct error *err) {
+int truth_yaml_parse(struct bytes text, struct strlist *names, struct areas *areas,
+                     struct error *err) {
     AUTO(reader_release) struct reader reader = {.err = err};
     if (!yaml_parser_initialize(&reader.parser))
         abort();
@@ -107,7 +107,7 @@ static int read_truth(const char *file, const struct binary *binary, struct trut
     AUTO_STRLIST names = {0};
     AUTO(areas_release) struct areas areas = {0};
     if (file_read_text(file, TRUTH_MAX_BYTES, &text, err) < 0 ||
-        read_sections(buf_bytes(&text), &names, &areas, err) < 0)
+        truth_yaml_parse(buf_bytes(&text), &names, &areas, err) < 0)
         return -1;
     for (size_t i = 0; i < names.count && binary->section_count > 0; i++)
         if (!binary_section_named(binary, names.items[i]))

@@ -1,0 +1,53 @@
+/* Code recovery on any binary, and every question about what it recovers. */
+#include "fuzz.h"
+#include "verifier/code/describe.h"
+#include "verifier/code/query.h"
+#include "verifier/target.h"
+
+enum { FUNCTIONS_ASKED_ABOUT = 4 };
+
+static void require(bool holds) {
+    if (!holds)
+        abort();
+}
+
+static void check_instructions(const struct code *code) {
+    uint64_t end = 0;
+    for (struct code_instruction each = {0}; code_next_instruction(code, &each);) {
+        require(each.va >= end && each.size <= 15);
+        end = each.va + each.size;
+    }
+}
+
+static void ask_about(struct target *target, const struct atlas *atlas, const struct function *from,
+                      uint64_t va) {
+    for (enum code_topic topic = TOPIC_FUNCTIONS; topic <= TOPIC_REACHABLE; topic++) {
+        struct code_query query = {topic, NULL, true, va, SPACE_VA, FUNCTIONS_ASKED_ABOUT, true};
+        cJSON_Delete(code_query(target, &query, NULL));
+    }
+    AUTO_REFERENT to = {0};
+    referent_of_address(va, &to);
+    struct answer answers[] = {answer_function_at(atlas, va), answer_calls(atlas, from, &to),
+                               answer_references(atlas, from, &to),
+                               answer_references(atlas, NULL, &to)};
+    for (size_t i = 0; i < COUNT_OF(answers); i++)
+        require(answers[i].kind == ANSWER_YES || answers[i].reason);
+    require(answers[1].kind != ANSWER_YES || answers[2].kind != ANSWER_NO);
+    require(answers[2].kind != ANSWER_YES || answers[3].kind != ANSWER_NO);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    AUTO(target_release) struct target *target = target_from_bytes(bytes_from(data, size), "input");
+    struct error err = {0};
+    const struct atlas *atlas = atlas_of(target, &err);
+    if (!atlas)
+        return 0;
+    check_instructions(atlas->code);
+    for (size_t i = 0; i < MIN_OF(atlas->code->functions.count, FUNCTIONS_ASKED_ABOUT); i++) {
+        const struct function *function = &atlas->code->functions.items[i];
+        ask_about(target, atlas, function,
+                  function->link_count > 0 ? atlas_link(atlas, function, 0)->target
+                                           : function->va + i);
+    }
+    return 0;
+}
