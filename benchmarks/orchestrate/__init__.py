@@ -1,0 +1,1 @@
+"""Benchmarks of orchestrate, reconstruct and the ledger."""
