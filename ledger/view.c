@@ -49,13 +49,21 @@ static void add_statement(struct buf *line, const struct viewing *viewing,
     add_part(line, statement, MAX_PART_BYTES);
 }
 
+/* An observation's detail often ends on the value that its statement has already. */
+bool result_needs_detail(const struct result *result) {
+    if (result->verdict != VERDICT_OBSERVED)
+        return result->verdict != VERDICT_VERIFIED;
+    const char *last_word = strrchr(result->detail, ' ');
+    return last_word && !strstr(result->statement, last_word + 1);
+}
+
 static void show(struct viewing *viewing, const struct result *result) {
     struct ledger_view *view = viewing->view;
     bool refuted = result->verdict == VERDICT_REFUTED;
     AUTO_BUF line = {0};
     buf_printf(&line, "[%s] ", entry_grade(result));
     add_statement(&line, viewing, result, result->statement);
-    if (refuted) {
+    if (result_needs_detail(result)) {
         buf_add(&line, " => ");
         add_part(&line, result->detail, MAX_PART_BYTES);
     }

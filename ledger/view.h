@@ -36,5 +36,7 @@ void ledger_view_release(struct ledger_view *view);
  * (SIZE_MAX: all). An empty one is left out, and each ends with a blank line. The sections share
  * the room, and each keeps its most important lines. Returns how many lines did not fit. */
 size_t ledger_view_render(const struct ledger_view *view, size_t max_bytes, struct buf *out);
+/* Whether a result's detail says more than its statement, as for what a claim found instead. */
+bool result_needs_detail(const struct result *result);
 /* Sets the counts, `established`, `known_false` and `stale` in `object`. */
 void ledger_view_json(const struct ledger_view *view, cJSON *object);

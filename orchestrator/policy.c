@@ -78,10 +78,16 @@ static enum session_ending after_answer(const struct budget *budget, struct sess
     return drifted ? ENDING_DRIFT : ENDING_NONE;
 }
 
+/* Results are denser in hex than the prompt was, so its rate can only raise the estimate. */
+static uint64_t added_tokens(const struct turn *turn, uint64_t counted) {
+    uint64_t at_prompts_rate = turn->added_bytes * counted / MAX_OF(turn->prompt_bytes, 1);
+    return MAX_OF(turn->added_bytes / BYTES_PER_TOKEN, MIN_OF(at_prompts_rate, turn->added_bytes));
+}
+
 enum session_ending policy_step(struct budget *budget, struct session *session,
                                 const struct turn *turn) {
-    uint64_t growth = turn->added_bytes / BYTES_PER_TOKEN;
     uint64_t counted = budget->distrust_size ? 0 : turn->prompt_tokens;
+    uint64_t growth = added_tokens(turn, counted);
     session->tokens = (counted ? counted : turn->prompt_bytes / BYTES_PER_TOKEN) + growth;
     if (turn->kind == TURN_OVERFLOW) {
         bool shrunk = shrink(budget, turn, turn->window_tokens);

@@ -63,7 +63,7 @@ static cJSON *result_line(const struct result *result, size_t number, struct str
     json_add_text(line, "statement", result->statement);
     if (result->verdict == VERDICT_VERIFIED)
         json_add_real(line, "weight", result->weight);
-    else if (result->verdict != VERDICT_OBSERVED)
+    if (result_needs_detail(result))
         json_add_text(line, "detail", result->detail);
     const char *advice = advice_for(result);
     if (advice && is_first_mention(mentioned, advice))

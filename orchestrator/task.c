@@ -6,6 +6,7 @@
 #include "orchestrator/journal.h"
 #include "orchestrator/phrase.h"
 #include "orchestrator/prompt.h"
+#include "rollover/checks.h"
 #include "verifier/fact_sheet.h"
 #include "verifier/target.h"
 
@@ -82,7 +83,10 @@ unsigned task_request(const struct task *task, struct model_request *request) {
 static int look_up(struct task *task, const char *text, struct ledger_view *view,
                    struct error *err) {
     const struct task_options *options = task->options;
-    struct ledger_query query = {options->max_facts, text, .options = &options->verify,
+    AUTO_RUNS *runs = checks_for_target(task->target);
+    struct verify_options verify = options->verify;
+    verify.runs = runs;
+    struct ledger_query query = {options->max_facts, text, .options = &verify,
                                  .shown = task->shown};
     return ledger_view(options->ledger, task->target, &query, view, err);
 }
@@ -229,63 +233,79 @@ static char *reply_as_kept(const struct answer *answer) {
     return buf_take(&text);
 }
 
-static enum session_ending take_turn(struct task *task, const struct model_reply *replies,
-                                     size_t count, struct error *err) {
+static int judge(struct task *task, const struct model_reply *replies, size_t count,
+                 struct answer *answer, struct error *err) {
+    AUTO_RUNS *runs = checks_for_target(task->target);
     struct verify_options verify = task->options->verify;
     verify.fact_sheet = fact_sheet_knowledge(task->sheet);
     verify.echoed = task->shown;
-    AUTO(answer_release) struct answer answer = {0};
-    if (answer_choose(replies, count, task->options->ledger, task->target, &verify, &answer, err) <
-        0)
-        return ENDING_ERROR;
-    const struct model_reply *reply = &replies[answer.sample];
-    struct turn turn = {.prompt_bytes = conversation_bytes(&task->conversation),
-                        .prompt_tokens = reply->prompt_tokens,
-                        .window_tokens = reply->window_tokens};
-    task->status.window_tokens = reply->window_tokens;
-    if (reply->kind == REPLY_FAILED)
-        *err = reply->problem;
-    if (reply->kind == REPLY_FAILED || reply->kind == REPLY_HALTED)
-        return reply->kind == REPLY_FAILED ? ENDING_ERROR : ENDING_HALTED;
-    if (reply->kind == REPLY_OVERFLOW) {
-        turn.kind = TURN_OVERFLOW;
-        enum session_ending ending = policy_step(&task->budget, &task->session, &turn);
-        if (ending == ENDING_WINDOW_TOO_SMALL)
-            error_set(err, ERROR_INPUT,
-                      "%s; even the shortest opening fails, so give the model a window of 4096 "
-                      "tokens or more",
-                      reply->problem.message);
-        return ending;
-    }
+    verify.runs = runs;
+    return answer_choose(replies, count, task->options->ledger, task->target, &verify, answer, err);
+}
 
-    AUTO_FREE char *kept = reply_as_kept(&answer);
+static enum session_ending overflow(struct task *task, const struct model_reply *reply,
+                                    struct turn *turn, struct error *err) {
+    turn->kind = TURN_OVERFLOW;
+    task->status.window_tokens = turn->window_tokens = reply->window_tokens;
+    enum session_ending ending = policy_step(&task->budget, &task->session, turn);
+    if (ending == ENDING_WINDOW_TOO_SMALL)
+        error_set(err, ERROR_INPUT,
+                  "%s; even the shortest opening fails, so give the model a window of 4096 tokens "
+                  "or more",
+                  reply->problem.message);
+    return ending;
+}
+
+/* Takes `answer` if it is well-formed, and else corrects it. */
+static enum session_ending respond(struct task *task, struct answer *answer, struct turn *turn,
+                                   struct error *err) {
+    AUTO_FREE char *kept = reply_as_kept(answer);
     AUTO_BUF feedback = {0};
-    if (answer.report) {
+    if (answer->report) {
         answer_release(&task->answer);
-        task->answer = answer;
-        answer = (struct answer){0};
-        if (accept_answer(task, &turn, &feedback, err) < 0)
+        task->answer = *answer;
+        *answer = (struct answer){0};
+        if (accept_answer(task, turn, &feedback, err) < 0)
             return ENDING_ERROR;
+        task->status.answered = true;
+        task->malformed_sessions = 0;
     } else {
-        prompt_say(&feedback, "correction", answer.mistake.message);
+        prompt_say(&feedback, "correction", answer->mistake.message);
     }
-    turn.added_bytes = strlen(kept) + feedback.len;
-    enum session_ending ending = policy_step(&task->budget, &task->session, &turn);
+    turn->added_bytes = strlen(kept) + feedback.len;
+    enum session_ending ending = policy_step(&task->budget, &task->session, turn);
     if (task->session.last_turn_is_next && !task->options->until_grounded)
         prompt_say(&feedback, "last_turn", NULL);
     strlist_add_owned(&task->conversation.messages, memory_take(&kept));
     if (ending == ENDING_NONE)
         strlist_add_owned(&task->conversation.messages, buf_take(&feedback));
-    task->status.answered = turn.kind == TURN_ANSWERED;
-    if (task->status.answered)
-        task->malformed_sessions = 0;
-    if (ending == ENDING_MALFORMED && ++task->malformed_sessions == MAX_MALFORMED_SESSIONS) {
-        error_set(err, ERROR_INPUT,
-                  "the model gave no usable reply in %d tries (the last: %s); try a stronger model",
-                  MAX_MALFORMED_SESSIONS * (MAX_CORRECTIONS + 1), answer.mistake.message);
+    if (ending != ENDING_MALFORMED || ++task->malformed_sessions < MAX_MALFORMED_SESSIONS)
+        return ending;
+    error_set(err, ERROR_INPUT,
+              "the model gave no usable reply in %d tries (the last: %s); try a stronger model",
+              MAX_MALFORMED_SESSIONS * (MAX_CORRECTIONS + 1), answer->mistake.message);
+    return ENDING_ERROR;
+}
+
+static enum session_ending take_turn(struct task *task, const struct model_reply *replies,
+                                     size_t count, struct error *err) {
+    AUTO(answer_release) struct answer answer = {0};
+    if (judge(task, replies, count, &answer, err) < 0)
         return ENDING_ERROR;
+    const struct model_reply *reply = &replies[answer.sample];
+    struct turn turn = {.prompt_bytes = conversation_bytes(&task->conversation),
+                        .prompt_tokens = reply->prompt_tokens};
+    switch (reply->kind) {
+    case REPLY_FAILED:
+        *err = reply->problem;
+        return ENDING_ERROR;
+    case REPLY_HALTED:
+        return ENDING_HALTED;
+    case REPLY_OVERFLOW:
+        return overflow(task, reply, &turn, err);
+    default:
+        return respond(task, &answer, &turn, err);
     }
-    return ending;
 }
 
 static int end_session(struct task *task, enum session_ending ending, struct error *err) {

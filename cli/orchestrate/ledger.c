@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/verify/commands.h"
 #include "ledger/exchange.h"
+#include "rollover/checks.h"
 #include "verifier/target.h"
 
 #include <inttypes.h>
@@ -43,7 +44,9 @@ static void print_index_line(const struct ledger_target *item) {
 
 static int view_target(const struct args *args, struct ledger *ledger, struct target *target,
                        struct ledger_view *view, struct error *err) {
+    AUTO_RUNS *runs = checks_for_target(target);
     struct verify_options options = granted_options();
+    options.runs = runs;
     struct ledger_query query = {args_number(args, "max-facts"), args_text(args, "find"),
                                  .options = &options};
     return ledger_view(ledger, target, &query, view, err);

@@ -114,14 +114,14 @@ static void learn(struct explorer *explorer, const cJSON *result) {
         if (!json_is_true(item, "import"))
             plan(explorer, json_text(item, "va"));
     }
-    const cJSON *references = json_get(evidence, "references");
+    const cJSON *references = json_get(evidence, "referenced_by");
     const cJSON *user = cJSON_IsArray(references) ? references->child : NULL;
     AUTO_FREE char *va = xasprintf("0x%" PRIx64, number_at(explorer->sheet, "image_base") +
                                                      number_at(user, "function_rva"));
     if (json_is_true(user, "certain") && json_text(user, "function_rva"))
         plan(explorer, va);
-    if (json_is_true(evidence, "inside.certain"))
-        plan(explorer, json_text(evidence, "inside.va"));
+    if (json_is_true(evidence, "inside_function.certain"))
+        plan(explorer, json_text(evidence, "inside_function.va"));
     /* Bytes that were read in one place suggest that they identify it. */
     const char *bytes = json_text(evidence, "actual");
     if (json_text_is(result, "kind", "bytes_at") && json_text_is(result, "verdict", "OBSERVED") &&
@@ -205,7 +205,8 @@ static void walk(struct explorer *explorer) {
         }
         at_address(claim(explorer, "function_at"), "offset", va);
         at_address(observe(explorer, "calls"), "from", va);
-        if (explorer->step > STEP_LAYOUT)
+        /* This is often undecided, so every other turn does without it and can be grounded. */
+        if (explorer->step % 2 == 0)
             at_address(claim(explorer, "reachable_from_entry"), "offset", va);
     }
     strlist_release(&explorer->todo);
