@@ -12,7 +12,9 @@ def run(folder, *command):
 
 
 def compile_to_object(folder, name, triple, *flags):
-    run(folder, "clang", f"--target={triple}", "-O1", *flags, "-c", SAMPLES / f"{name}.c", "-o", f"{name}.o")
+    mode = ["-mthumb"] if triple.startswith("thumb") else []
+    run(folder, "clang", f"--target={triple}", *mode, "-O1", *flags,
+        "-c", SAMPLES / f"{name}.c", "-o", f"{name}.o")
     return f"{name}.o"
 
 
