@@ -26,7 +26,8 @@ struct batch {
     const struct verify_options *options;
     struct report *report;
     struct searches searches;
-    struct error failure; /* set if the target itself cannot be read */
+    uint64_t evidence_bytes; /* held so far, roughly */
+    struct error failure;    /* set if the target itself cannot be read */
 };
 
 struct judge {

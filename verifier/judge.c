@@ -282,6 +282,9 @@ static void run(struct judge *judge) {
     uint64_t deadline_ms = judge_options(judge)->deadline_ms;
     if (deadline_ms && clock_monotonic_ms() >= deadline_ms) {
         judge_inconclusive(judge, "out of time before this claim was judged");
+    } else if (judge->batch->evidence_bytes > VERIFY_MAX_EVIDENCE_BYTES) {
+        judge_inconclusive(judge,
+                           "the report's evidence is over the limit of 1 GiB; split the claims");
     } else if (choose_subject(judge)) {
         result->weight = result->kind->weight;
         result->verdict = result->kind->judge(judge, judge->claim.args);
@@ -293,6 +296,14 @@ static void run(struct judge *judge) {
         turn_into_observation(judge);
     if (result->member)
         judge_statement(judge, "%s: %s", result->member, result->statement);
+}
+
+static uint64_t text_bytes(const cJSON *node) {
+    enum { ITEM_BYTES = 32 };
+    uint64_t total = ITEM_BYTES + (node->valuestring ? strlen(node->valuestring) : 0);
+    for (const cJSON *child = node->child; child; child = child->next)
+        total += text_bytes(child);
+    return total;
 }
 
 void batch_judge(struct batch *batch, struct result *result) {
@@ -319,5 +330,6 @@ void batch_judge(struct batch *batch, struct result *result) {
         result->tier = TIER_NONE;
     if (!result->detail)
         result->detail = xstrdup("");
+    batch->evidence_bytes += text_bytes(result->evidence);
     claim_release(&judge.claim);
 }

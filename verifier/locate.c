@@ -1,5 +1,6 @@
 /* For judges: where an address lies in the file, and which instruction set is found there. */
 #include "verifier/batch.h"
+#include "verifier/code/atlas.h"
 #include "verifier/formats/binary.h"
 #include "verifier/target.h"
 
@@ -70,25 +71,46 @@ static enum arch arch_for_inline_code(struct target *target) {
     return binary->entry_thumb ? ARCH_THUMB : binary->arch;
 }
 
-/* Sets `*arch`, which holds what the claim says or ARCH_UNKNOWN. Returns the problem, or NULL. */
-static const char *arch_in_binary(const struct binary *binary, uint64_t offset, enum arch *arch) {
+/* A stripped ARM file has no symbols that give the mode, but flow from a known place does. */
+static enum arch recovered_arm_mode(struct target *target, const struct location *at) {
+    const struct atlas *atlas = at->has_va ? atlas_of(target, NULL) : NULL;
+    const struct block *block = atlas ? code_block_at(atlas->code, at->va) : NULL;
+    const struct function *function = block ? &atlas->code->functions.items[block->function] : NULL;
+    if (!function || !function->is_sure || block->trust == TRUST_GUESSED)
+        return ARCH_UNKNOWN;
+    return function->thumb ? ARCH_THUMB : ARCH_ARM;
+}
+
+/* Returns why the binary's bytes at `offset` cannot be taken as code, or NULL. */
+static const char *why_not_code(const struct binary *binary, uint64_t offset, bool is_data) {
     const struct slice *slice = binary->slice;
     if (slice && (offset < slice->offset || offset - slice->offset >= slice->size))
         return "the offset lies outside the chosen slice; choose another with --slice";
     if (binary->arch == ARCH_UNKNOWN)
         return "the binary's machine is not one that is decoded (x86, x86-64, ARM, AArch64)";
+    return is_data ? "the file marks these bytes as data, not code" : NULL;
+}
+
+/* `*arch` holds what the claim says, or ARCH_UNKNOWN. */
+static bool arch_in_binary(struct judge *judge, const struct binary *binary,
+                           const struct location *at, enum arch *arch) {
     bool is_data;
-    enum arch own = binary_arch_at(binary, offset, &is_data);
-    if (is_data)
-        return "the file marks these bytes as data, not code";
-    if (own == ARCH_UNKNOWN && *arch == ARCH_UNKNOWN)
-        return "the file does not say whether this is ARM or Thumb code; add \"arch\"";
+    enum arch own = binary_arch_at(binary, at->offset, &is_data);
+    const char *problem = why_not_code(binary, at->offset, is_data);
+    if (!problem && own == ARCH_UNKNOWN)
+        own = recovered_arm_mode(judge_target(judge), at);
     if (*arch == ARCH_UNKNOWN)
         *arch = own;
-    if (own == ARCH_UNKNOWN ? arch_is_arm32(*arch) : own == *arch)
-        return NULL;
-    *arch = own == ARCH_UNKNOWN ? ARCH_ARM : own;
-    return "'arch' contradicts the binary; leave it out";
+    if (problem)
+        judge_inconclusive(judge, "%s", problem);
+    else if (*arch == ARCH_UNKNOWN)
+        judge_inconclusive(judge, "nothing shows whether this is ARM or Thumb code; add \"arch\"");
+    else if (own == ARCH_UNKNOWN ? !arch_is_arm32(*arch) : own != *arch)
+        judge_inconclusive(judge, "'arch' is %s, but the code is %s; leave it out",
+                           arch_name(*arch), own == ARCH_UNKNOWN ? "arm or thumb" : arch_name(own));
+    else
+        return true;
+    return false;
 }
 
 bool judge_arch(struct judge *judge, const struct arg *arch, const struct location *at,
@@ -102,15 +124,9 @@ bool judge_arch(struct judge *judge, const struct arg *arch, const struct locati
     const struct binary *binary = judge_binary_parts(judge, PART_HEADER);
     if (!binary)
         return false;
-    if (binary->format == FORMAT_RAW && !binary->slice) {
-        if (*out == ARCH_UNKNOWN)
-            *out = ARCH_X86_64;
-        return true;
-    }
-    const char *problem = arch_in_binary(binary, at->offset, out);
-    if (problem)
-        judge_inconclusive(judge, "%s (the code is %s)", problem,
-                           *out == ARCH_THUMB && binary->arch == ARCH_ARM ? "thumb"
-                                                                          : binary->machine);
-    return !problem;
+    if (binary->format != FORMAT_RAW)
+        return arch_in_binary(judge, binary, at, out);
+    if (*out == ARCH_UNKNOWN)
+        *out = ARCH_X86_64;
+    return true;
 }

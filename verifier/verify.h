@@ -9,6 +9,7 @@ struct recorded_runs;
 struct target;
 
 enum { REPORT_VERSION = 1, VERIFY_MAX_CLAIMS = 1000000, VERIFY_MAX_CLAIMS_BYTES = 256 << 20 };
+#define VERIFY_MAX_EVIDENCE_BYTES (1024 * MIB) /* past it, the remaining claims are undecided */
 #define VERIFY_DEFAULT_MIN_INFORMATION 1.0
 
 /* What a content claim's weight came from. */

@@ -88,7 +88,11 @@ def test_strings(expect):
         (FALSE, string("Hello", encoding="utf-16le")),
         (FALSE, string("café", encoding="latin-1")),
         (UNDECIDED, string("café", encoding="ascii")),
-        (UNDECIDED, string("Hello", encoding="ebcdic")),
+        (UNDECIDED, string("Hello", encoding="klingon")),
+        (UNDECIDED, string("café", encoding="ascii//IGNORE")),
+        (TRUE, string("Hello", encoding="cp1252")),
+        (TRUE, string("wide", encoding="utf_16")),
+        (TRUE, string("\u8305", encoding="gbk")),  # the two bytes of é in UTF-8
     ])
     assert "utf-16le" in results[0]["detail"]
 

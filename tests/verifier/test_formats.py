@@ -126,7 +126,8 @@ def test_pe_with_an_import_table_that_points_nowhere(expect, sample, tmp_path):
 
 def test_an_object_and_a_static_program(expect, sample, tmp_path):
     expect(sample("elf-x86_64").with_name("library.o"),
-           [*EXPORTS, (TRUE, imports("outside_named")), (UNDECIDED, bytes_at(0, "7f", space="va"))])
+           [*EXPORTS, (TRUE, imports("outside_named")), (UNDECIDED, imports("outside_named", "libc.so.6")),
+            (UNDECIDED, bytes_at(0, "7f", space="va"))])
     (tmp_path / "main.c").write_text("int big[9999]; void _start(void) { big[1] = 1; }\n")
     linked.run(tmp_path, "gcc", "-static", "-nostdlib", "main.c", "-o", "static")
     big = int(re.search(r"(\w+) B big", linked.run(tmp_path, "nm", "static"))[1], 16)

@@ -143,3 +143,15 @@ def test_what_objdump_lists_is_never_refuted(report, toolchain):
     shifted = [dataclasses.replace(line, va=other.va) for line, other in zip(lines, lines[1:])
                if line.mnemonic.split(".")[0] != other.mnemonic.split(".")[0]]
     assert report(path, [line.claim() for line in shifted])["verified"] == 0
+
+
+@pytest.mark.parametrize("toolchain", ["gcc-arm", "gcc-thumb"])
+def test_a_stripped_arm_program_is_decoded_in_the_right_mode(report, toolchain):
+    """Either program mixes both modes, since the start-up code and the import stubs have their own."""
+    built = build([PROGRAMS / "arithmetic.c"], TOOLCHAINS[toolchain])
+    claims = [line.claim() for line in disassemble([built.toolchain.tool("objdump")], built.path, plain=True)]
+    known, guessed = (report(path, claims) for path in (built.path, built.stripped))
+    modes = {(one["evidence"].get("arch"), other["evidence"]["arch"])
+             for one, other in zip(known["results"], guessed["results"]) if "arch" in other["evidence"]}
+    assert modes == {("arm", "arm"), ("thumb", "thumb")}
+    assert guessed["refuted"] == 0 and guessed["verified"] > 80  # most of the program is never called

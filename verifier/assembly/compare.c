@@ -72,6 +72,8 @@ enum likeness assembly_compare(const struct decoded *decoded, const char *mnemon
     size_t count = 1;
     if (decoded->arch == ARCH_ARM64)
         count += spell_arm64_move(instruction, &spellings[1]);
+    else if (arch_is_x86(decoded->arch) && bytes_equal(instruction->bytes, bytes_of("\x66\x90")))
+        spellings[count++] = (struct spelling){"xchg", {"ax, ax"}};
     struct text claimed_mnemonic = lower_case(mnemonic), claimed_operands = lower_case(operands);
     enum likeness best = LIKE_DIFFERENT;
     for (size_t i = 0; i < count; i++) {

@@ -2,12 +2,12 @@
 #include "base/text.h"
 #include "verifier/census.h"
 #include "verifier/kinds/binary_kinds.h"
+#include "verifier/kinds/encoding.h"
 #include "verifier/scan.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
-enum { LISTED_MATCHES = 64 };
+enum { LISTED_MATCHES = 64, COUNTED_MATCHES = 1000000 };
 
 struct matches {
     uint64_t count, first;
@@ -104,17 +104,19 @@ static enum verdict judge_pattern_present(struct judge *judge, const struct arg 
         return VERDICT_INCONCLUSIVE;
 
     describe_pattern_claim(judge, arg, pattern, at.offset);
-    struct matches matches = find_matches(judge, file, pattern, UINT64_MAX, "match_offsets");
-    if (matches.complete)
-        json_add_u64(judge_evidence(judge), "match_count", matches.count);
+    uint64_t enough = MAX_OF(MIN_OF(arg[COUNT].u64, file.len) + 1, COUNTED_MATCHES);
+    struct matches matches = find_matches(judge, file, pattern, enough, "match_offsets");
+    json_add_u64(judge_evidence(judge), matches.complete ? "match_count" : "match_count_at_least",
+                 matches.count);
     if (placed && !pattern_matches(pattern, actual))
         return refute_at(judge, at.offset, actual, matches);
-    if (!matches.complete && (arg[COUNT].given || (!placed && !matches.count)))
+    if (!matches.complete && (arg[COUNT].given || !placed) && matches.count <= arg[COUNT].u64)
         return too_costly(judge);
     if (arg[COUNT].given && matches.count != arg[COUNT].u64) {
         if (matches.count && !has_wildcards(pattern))
             judge_reveal_span(judge, (struct span){SPAN_BYTES, matches.first, pattern.bytes.len});
-        return judge_refuted(judge, "it occurs %" PRIu64 " time%s", matches.count,
+        return judge_refuted(judge, "it occurs %s%" PRIu64 " time%s",
+                             matches.complete ? "" : "at least ", matches.count,
                              matches.count == 1 ? "" : "s");
     }
     if (!matches.count && !placed) {
@@ -146,88 +148,32 @@ const struct claim_kind claim_pattern_present = {
     .weight = WEIGHT_BYTES_ANYWHERE,
 };
 
-struct encoding {
-    const char *name, *plain_name;
-    unsigned unit; /* bytes of a code unit; 0 for UTF-8 */
-    bool big_endian;
-    uint32_t max_code_point;
-};
-
-/* Plain "utf-16" and "utf-32" mean little-endian with no byte-order mark, as programs store it. */
-static const struct encoding encodings[] = {
-    {"utf-8", "utf8", 0, false, 0x10ffff},       {"ascii", "ascii", 1, false, 0x7f},
-    {"latin-1", "latin1", 1, false, 0xff},       {"latin-1", "iso88591", 1, false, 0xff},
-    {"utf-16le", "utf16le", 2, false, 0x10ffff}, {"utf-16le", "utf16", 2, false, 0x10ffff},
-    {"utf-16be", "utf16be", 2, true, 0x10ffff},  {"utf-32le", "utf32le", 4, false, 0x10ffff},
-    {"utf-32le", "utf32", 4, false, 0x10ffff},   {"utf-32be", "utf32be", 4, true, 0x10ffff},
-};
-
-static int parse_encoding(UNUSED const struct param *param, const cJSON *value, struct arg *out,
-                          struct error *err) {
-    AUTO_BUF plain = {0};
-    for (const char *at = json_as_text(value); at && *at; at++)
-        if (*at != '-' && *at != '_')
-            buf_add_char(&plain, (char)tolower((uint8_t)*at));
-    for (out->u64 = 0; out->u64 < COUNT_OF(encodings); out->u64++)
-        if (text_equal(encodings[out->u64].plain_name, buf_text(&plain)))
-            return 0;
-    return error_set(
-        err, ERROR_INPUT,
-        "must be one of: utf-8, ascii, latin-1, utf-16le, utf-16be, utf-32le, utf-32be");
-}
-
-static const struct param_type param_encoding = {"text", "{\"type\":\"string\"}", parse_encoding,
-                                                 NULL};
-
-static void add_unit(struct buf *out, const struct encoding *encoding, uint32_t unit) {
-    for (unsigned i = 0; i < encoding->unit; i++)
-        buf_add_char(out, (char)(unit >> 8 * (encoding->big_endian ? encoding->unit - 1 - i : i)));
-}
-
-static bool encode(struct bytes text, const struct encoding *encoding, struct buf *out) {
-    while (text.len) {
-        uint32_t c;
-        size_t len = utf8_decode(text, &c);
-        if (!len || c > encoding->max_code_point)
-            return false;
-        if (!encoding->unit) {
-            buf_append(out, text.data, len);
-        } else if (encoding->unit == 2 && c > 0xffff) {
-            add_unit(out, encoding, 0xd800 + ((c - 0x10000) >> 10));
-            add_unit(out, encoding, 0xdc00 + (c & 0x3ff));
-        } else {
-            add_unit(out, encoding, c);
-        }
-        text = bytes_after(text, len);
-    }
-    return true;
-}
-
 enum { VALUE, ENCODING, STRING_OFFSET, STRING_SPACE };
 
-static enum verdict refute_string(struct judge *judge, struct bytes file, struct bytes text,
-                                  const struct encoding *encoding) {
-    /* Windows programs keep many strings as UTF-16, which is the usual reason for a miss. */
-    const struct encoding *other = &encodings[encoding->unit == 2 ? 0 : 4];
+/* Windows programs keep many strings as UTF-16, which is the usual reason for a miss. */
+static enum verdict refute_string(struct judge *judge, struct bytes file, const char *text,
+                                  const char *encoding) {
+    const char *other = text_equal(encoding, "utf-16le") ? "utf-8" : "utf-16le";
     AUTO_BUF encoded = {0};
     uint64_t offset;
-    if (encode(text, other, &encoded)) {
+    if (encoding_apply(other, text, &encoded, NULL) == 0) {
         struct scan scan = scan_start(file, (struct pattern){buf_bytes(&encoded)});
         if (scan_next(&scan, &offset)) {
             judge_reveal_span(judge, (struct span){SPAN_BYTES, offset, encoded.len});
             return judge_refuted(judge, "it does not occur in %s, but in %s at offset 0x%" PRIx64,
-                                 encoding->name, other->name, offset);
+                                 encoding, other, offset);
         }
     }
     return judge_refuted(judge, "it does not occur");
 }
 
 static enum verdict judge_string_present(struct judge *judge, const struct arg *arg) {
-    const struct encoding *encoding = &encodings[arg[ENCODING].u64];
+    const char *encoding = arg[ENCODING].given ? arg[ENCODING].text : "utf-8";
     bool placed = arg[STRING_OFFSET].given;
     AUTO_BUF encoded = {0};
-    if (!encode(arg[VALUE].bytes, encoding, &encoded))
-        return judge_inconclusive(judge, "'value' cannot be written in %s", encoding->name);
+    struct error err;
+    if (encoding_apply(encoding, arg[VALUE].text, &encoded, &err) < 0)
+        return judge_inconclusive(judge, "%s", err.message);
     if (!placed && arg[STRING_SPACE].given)
         return judge_inconclusive(judge, "'space' needs an 'offset'");
     struct pattern pattern = {buf_bytes(&encoded)};
@@ -240,8 +186,10 @@ static enum verdict judge_string_present(struct judge *judge, const struct arg *
         return VERDICT_INCONCLUSIVE;
 
     AUTO_BUF statement = {0};
-    buf_printf(&statement, "the %s%sstring ", encoding->unit > 1 ? encoding->name : "",
-               encoding->unit > 1 ? " " : "");
+    if (text_equal(encoding, "utf-8"))
+        buf_add(&statement, "the string ");
+    else
+        buf_printf(&statement, "the %s string ", encoding);
     json_print_string(&statement, arg[VALUE].text);
     struct matches matches = find_matches(judge, file, pattern, CENSUS_MAX_COUNT, "found_offsets");
     json_add_u64(judge_evidence(judge), "occurrences", matches.count);
@@ -255,7 +203,7 @@ static enum verdict judge_string_present(struct judge *judge, const struct arg *
     judge_identity(judge, "contains:%s", buf_text(&hex));
     judge_statement(judge, "%s occurs", buf_text(&statement));
     if (!matches.count)
-        return matches.complete ? refute_string(judge, file, arg[VALUE].bytes, encoding)
+        return matches.complete ? refute_string(judge, file, arg[VALUE].text, encoding)
                                 : too_costly(judge);
     weigh_match(judge, pattern, matches.first, matches.complete ? matches.count : CENSUS_MAX_COUNT);
     return judge_verified(judge, TIER_VERIFIED, "it is at offset 0x%" PRIx64, matches.first);
@@ -269,8 +217,7 @@ const struct claim_kind claim_string_present = {
         (const struct param[]){
             [VALUE] = {"value", &param_text, PARAM_REQUIRED, "the text, in its exact case"},
             [ENCODING] = {"encoding", &param_encoding, PARAM_OPTIONAL,
-                          "utf-8 (the default), ascii, latin-1, utf-16le, utf-16be, utf-32le or "
-                          "utf-32be"},
+                          "utf-8 (the default), utf-16le, or another such as latin-1 or gbk"},
             [STRING_OFFSET] = {"offset", &param_u64, PARAM_OPTIONAL, "where it starts"},
             [STRING_SPACE] = PARAM_SPACE,
             {0},

@@ -22,6 +22,16 @@ static const struct binary *binary_with_tables(struct judge *judge, unsigned par
     return binary;
 }
 
+/* A table can hold many thousands of names, and a near one starts or ends like the word. */
+static void offer_if_close(struct suggestion *similar, const char *name) {
+    enum { SHARED = 3, LONGEST = 256 };
+    size_t word_len = strnlen(similar->word, LONGEST), name_len = strnlen(name, LONGEST);
+    if (MIN_OF(word_len, name_len) <= 2 * (size_t)SHARED ||
+        strncasecmp(similar->word, name, SHARED) == 0 ||
+        strncasecmp(similar->word + word_len - SHARED, name + name_len - SHARED, SHARED) == 0)
+        suggestion_offer(similar, name);
+}
+
 /* Something was not found. Only a complete table makes that a refutation. */
 static enum verdict absent(struct judge *judge, const struct binary *binary,
                            enum binary_table table, const struct suggestion *similar) {
@@ -89,7 +99,6 @@ static enum verdict judge_section_present(struct judge *judge, const struct arg 
     if (!binary)
         return VERDICT_INCONCLUSIVE;
     describe_section_claim(judge, arg);
-    list_sections(judge, binary);
     struct suggestion similar = {.word = arg[SECTION_NAME].text};
     const struct section *named = NULL, *found = NULL;
     cJSON *candidates = json_add_array(judge_evidence(judge), "candidates");
@@ -112,6 +121,7 @@ static enum verdict judge_section_present(struct judge *judge, const struct arg 
     }
     if (named && !binary->damage[TABLE_SECTIONS])
         return judge_refuted(judge, "it is at address 0x%" PRIx64, named->va);
+    list_sections(judge, binary);
     for (size_t i = 0; i < binary->section_count; i++)
         suggestion_offer(&similar, binary->sections[i].name);
     return absent(judge, binary, TABLE_SECTIONS, &similar);
@@ -196,19 +206,27 @@ static void list_libraries(struct judge *judge, const struct binary *binary) {
     }
 }
 
+static const char *find_library(const struct binary *binary, const char *wanted) {
+    for (size_t i = 0; i < binary->library_count; i++)
+        if (library_is_named(binary, binary->libraries[i], wanted))
+            return binary->libraries[i];
+    return NULL;
+}
+
 static enum verdict judge_library(struct judge *judge, const struct binary *binary,
                                   const char *wanted) {
+    const char *needed = find_library(binary, wanted), *abbreviated = NULL;
+    if (needed) {
+        judge_identity(judge, IDENTITY_LIBRARY, needed);
+        return judge_verified(judge, TIER_VERIFIED, "it needs %s", needed);
+    }
     struct suggestion similar = {.word = wanted};
-    const char *abbreviated = NULL;
     for (size_t i = 0; i < binary->library_count; i++) {
         const char *library = binary->libraries[i];
-        if (library_is_named(binary, library, wanted)) {
-            judge_identity(judge, IDENTITY_LIBRARY, library);
-            return judge_verified(judge, TIER_VERIFIED, "it needs %s", library);
-        }
         abbreviated = library_is_abbreviated(library, wanted) ? library : abbreviated;
         suggestion_offer(&similar, library);
     }
+    list_libraries(judge, binary);
     if (abbreviated)
         return judge_inconclusive(judge, "give the library's whole name: did you mean '%s'?",
                                   abbreviated);
@@ -283,6 +301,8 @@ static enum verdict judge_function(struct judge *judge, const struct binary *bin
                                   "not imported by name, but it could be %s's #%u, which is "
                                   "imported by ordinal",
                                   search.nameless->library, search.nameless->ordinal);
+    if (library && !find_library(binary, library))
+        return judge_library(judge, binary, library);
     if (is_copied_variable(binary, &wanted))
         return judge_inconclusive(judge, "it is a library's variable that the loader copies into "
                                          "this file, which then counts as its definition");
@@ -292,7 +312,7 @@ static enum verdict judge_function(struct judge *judge, const struct binary *bin
     }
     struct suggestion similar = {.word = wanted.name};
     for (size_t i = 0; i < binary->import_count; i++)
-        suggestion_offer(&similar, binary->imports[i].name);
+        offer_if_close(&similar, binary->imports[i].name);
     if (similar.best)
         judge_reveal(judge, IDENTITY_IMPORT, similar.best);
     return absent(judge, binary, TABLE_IMPORTS, &similar);
@@ -305,7 +325,6 @@ static enum verdict judge_import_present(struct judge *judge, const struct arg *
     const struct binary *binary = binary_with_tables(judge, PART_IMPORTS);
     if (!binary)
         return VERDICT_INCONCLUSIVE;
-    list_libraries(judge, binary);
     if (!function) {
         judge_statement(judge, "it needs the library %s", library);
         judge_identity(judge, IDENTITY_LIBRARY, library);
@@ -313,13 +332,11 @@ static enum verdict judge_import_present(struct judge *judge, const struct arg *
     }
     judge_statement(judge, "it imports %s%s%s", function, library ? " from " : "",
                     library ? library : "");
-    if (!library) {
+    if (library)
+        judge_identity(judge, "import_from:%zu:%s:%s", strlen(library), library, function);
+    else
         judge_identity(judge, IDENTITY_IMPORT, function);
-        return judge_function(judge, binary, function, NULL);
-    }
-    enum verdict needed = judge_library(judge, binary, library);
-    judge_identity(judge, "import_from:%zu:%s:%s", strlen(library), library, function);
-    return needed == VERDICT_VERIFIED ? judge_function(judge, binary, function, library) : needed;
+    return judge_function(judge, binary, function, library);
 }
 
 const struct claim_kind claim_import_present = {
@@ -386,7 +403,7 @@ static enum verdict judge_export_present(struct judge *judge, const struct arg *
     struct suggestion similar = {.word = wanted.name};
     cJSON *sample = json_add_array(judge_evidence(judge), "exports_sample");
     for (size_t i = 0; i < binary->export_count; i++) {
-        suggestion_offer(&similar, binary->exports[i].name);
+        offer_if_close(&similar, binary->exports[i].name);
         if (i < SAMPLED_NAMES) {
             json_add_textf(sample, NULL, "%.200s", binary->exports[i].name);
             judge_reveal(judge, IDENTITY_EXPORT, binary->exports[i].name);

@@ -1,0 +1,1 @@
+"""The same claims, judged by reverify and by the Python tool."""
