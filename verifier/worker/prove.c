@@ -133,13 +133,23 @@ static void read_witness(struct prover *prover, Z3_solver solver, uint64_t *witn
     Z3_model_dec_ref(prover->z3, model);
 }
 
+static void limit_work(struct prover *prover, Z3_solver solver, unsigned work) {
+    Z3_params params = Z3_mk_params(prover->z3);
+    Z3_params_inc_ref(prover->z3, params);
+    Z3_params_set_uint(prover->z3, params, Z3_mk_string_symbol(prover->z3, "rlimit"), work);
+    Z3_solver_set_params(prover->z3, solver, params);
+    checked(prover, NULL);
+    Z3_params_dec_ref(prover->z3, params);
+}
+
 /* Whether `condition` can hold; if so, for which values. */
-static Z3_lbool solve(struct prover *prover, Z3_ast condition, uint64_t *witness) {
+static Z3_lbool solve(struct prover *prover, Z3_ast condition, unsigned work, uint64_t *witness) {
     Z3_symbol logic = MAKE(prover, Z3_mk_string_symbol, "QF_BV");
     Z3_solver solver = MAKE(prover, Z3_mk_solver_for_logic, logic);
     if (!solver)
         return Z3_L_UNDEF;
     Z3_solver_inc_ref(prover->z3, solver);
+    limit_work(prover, solver, work);
     Z3_solver_assert(prover->z3, solver, condition);
     checked(prover, NULL);
     Z3_lbool answer = Z3_solver_check(prover->z3, solver);
@@ -154,19 +164,19 @@ static enum prove_outcome decide(struct prover *prover, const struct prove_job *
                                  uint64_t *witness) {
     struct term a = translate(prover, &job->a), b = translate(prover, &job->b);
     Z3_ast defined = both(prover, a.defined, b.defined);
-    Z3_lbool can_differ =
-        solve(prover, both(prover, defined, differ(prover, a.value, b.value)), witness);
+    Z3_ast unequal = both(prover, defined, differ(prover, a.value, b.value));
+    Z3_lbool can_fail = solve(prover, negation(prover, defined), WORK_LIMIT, witness);
+    /* If it can, no proof is possible, and a counterexample is worth only a short search. */
+    unsigned work = can_fail == Z3_L_FALSE ? WORK_LIMIT : WORK_LIMIT / 20;
+    Z3_lbool can_differ = solve(prover, unequal, work, witness);
     if (can_differ == Z3_L_TRUE)
         return PROVE_DIFFER;
-    Z3_lbool can_fail = solve(prover, negation(prover, defined), witness);
     if (can_fail == Z3_L_TRUE)
         return PROVE_UNDEFINED;
     return can_differ == Z3_L_FALSE && can_fail == Z3_L_FALSE ? PROVE_EQUAL : PROVE_UNKNOWN;
 }
 
 static void prover_open(struct prover *prover, unsigned bits) {
-    AUTO_FREE char *work_limit = xasprintf("%d", WORK_LIMIT);
-    Z3_global_param_set("rlimit", work_limit);
     Z3_global_param_set("memory_max_size", MEMORY_LIMIT_MIB);
     Z3_config config = Z3_mk_config();
     *prover = (struct prover){.z3 = memory_checked(Z3_mk_context(config)), .bits = bits};

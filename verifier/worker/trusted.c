@@ -5,12 +5,14 @@ struct name_lists {
     const char *trusted, *system_calls, *traps;
 };
 
-/* Left out: x87, MMX-only, VEX and EVEX, decimal arithmetic, whatever exposes undefined flags
- * (pushf, lahf), approximations (rcpps), and whatever reads the machine (cpuid, rdtsc). */
+/* tests/engines/test_trusted_instructions.py holds each of these against the processor.
+ * Left out: VEX and EVEX; floating point and cmpxchg, where unicorn 2.0.1 picks the wrong NaN and
+ * clears half of rax; popcnt and movbe, which it rejects; whatever exposes undefined flags (pushf,
+ * lahf) or reads the machine (cpuid, rdtsc). */
 static const struct name_lists x86 = {
-    "mov movabs movzx movsx movsxd movbe lea xchg xadd cmpxchg bswap push pop pushal popal leave "
+    "mov movabs movzx movsx movsxd lea xchg xadd bswap push pop pushal popal leave "
     "add adc sub sbb inc dec neg cmp test and or xor not mul imul div idiv "
-    "shl sal shr sar rol ror rcl rcr shld shrd bt bts btr btc bsf bsr lzcnt tzcnt popcnt "
+    "shl sal shr sar rol ror rcl rcr shld shrd bt bts btr btc bsf bsr lzcnt tzcnt "
     "cbw cwde cdqe cwd cdq cqo clc stc cmc cld std xlatb nop pause endbr32 endbr64 "
     "j* call ret loop loope loopne cmov* seta setae setb setbe sete setne setg setge setl setle "
     "seto setno setp setnp sets setns movsb movsw movsd movsq stos* lods* scas* cmpsb cmpsw cmpsq "
@@ -19,9 +21,7 @@ static const struct name_lists x86 = {
     "pand pandn por pxor andps andnps orps xorps andpd andnpd orpd xorpd "
     "paddb paddw paddd paddq psubb psubw psubd psubq paddus* psubus* pmullw pmulld pmuludq "
     "pmulhw pmulhuw psadbw pcmpeq* pcmpgt* pmin* pmax* psll* psrl* psra* "
-    "pshufb pshufd pshufhw pshuflw shufps shufpd punpck* unpck* packss* packus* "
-    "addss addsd subss subsd mulss mulsd divss divsd sqrtss sqrtsd comiss comisd ucomiss ucomisd "
-    "cvtsi2ss cvtsi2sd cvtss2sd cvtsd2ss",
+    "pshufb pshufd pshufhw pshuflw shufps shufpd punpck* unpck* packss* packus*",
     "syscall sysenter int",
     "int3 ud0 ud2 hlt",
 };

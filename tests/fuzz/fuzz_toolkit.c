@@ -1,0 +1,38 @@
+/* Whatever the file, the toolkit's answers are strict JSON and its memory image can be built. */
+#include "fuzz.h"
+
+#include "verifier/engines/memory.h"
+#include "verifier/formats/binary.h"
+#include "verifier/target.h"
+#include "verifier/toolkit/toolkit.h"
+
+static void check(cJSON *result) {
+    AUTO_BUF printed = {0};
+    if (result)
+        json_print(&printed, result);
+    AUTO_JSON *again = json_parse(buf_bytes(&printed), NULL);
+    if (result && !again)
+        abort();
+    json_release(&result);
+}
+
+static void map_first_segments(const struct binary *binary) {
+    static struct chunk chunk;
+    struct memory memory = {.binary = binary, .slide = CHUNK_SIZE};
+    for (size_t i = 0; i < MIN_OF(binary->segment_count, 3U); i++) {
+        memset(chunk.access, 0, sizeof chunk.access);
+        memory_fill_chunk(&memory, (binary->segments[i].va / CHUNK_SIZE + 1) * CHUNK_SIZE, &chunk);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    struct bytes bytes = bytes_from(data, size);
+    AUTO(target_release) struct target *target = target_from_bytes(bytes, "input");
+    check(toolkit_auto(target, NULL));
+    check(toolkit_parse(target, false, NULL));
+    check(toolkit_parse_pe(target, NULL));
+    check(toolkit_decode_tlv(bytes, (unsigned)size % 8 + 1, (unsigned)size / 8 % 8 + 1, &(struct toolkit_page){8}, NULL));
+    check(toolkit_diff_patch(bytes, bytes_after(bytes, 1), 0, &(struct toolkit_page){8}));
+    map_first_segments(target_binary(target, NULL));
+    return 0;
+}
