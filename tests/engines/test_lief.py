@@ -35,25 +35,27 @@ def test_lief_and_our_readers_list_the_same(reverify, toolchain):
 
 
 def test_a_contradiction_leaves_claims_on_that_table_undecided(reverify, tmp_path):
-    # LIEF looks up a name's address by the section's raw size, and the loader by its virtual size.
+    # The header now counts one data directory. The loader sees no imports, but LIEF reads on.
     data = bytearray(sample("mingw-x86_64").read_bytes())
-    at = data.index(b".rdata\0\0")
-    data[at:at + 8] = b".rd\0ata\0"
-    struct.pack_into("<I", data, at + 8, 0x100)
+    struct.pack_into("<I", data, struct.unpack_from("<I", data, 0x3C)[0] + 24 + 108, 1)
     (tmp_path / "odd.dll").write_bytes(data)
-    report = cross_check(reverify, "odd.dll", {"kind": "section_present", "name": ".rd"})
+    claims = {"kind": "import_present", "function": "puts"}, {"kind": "section_present", "name": ".text"}
+    alone = json.loads(reverify("verify", "odd.dll", "--claim", json.dumps(claims), "--json").stdout)
+    report = cross_check(reverify, "odd.dll", *claims)
+    assert [result["verdict"] for result in alone["results"]] == ["REFUTED", "VERIFIED"]
+    assert [result["verdict"] for result in report["results"]] == ["INCONCLUSIVE", "VERIFIED"]
     assert report["receipt"]["cross_check"]["status"] == "contradicts"
 
 
 def test_files_that_defeat_lief_cost_only_its_opinion(reverify, tmp_path):
-    whole = sample("gcc-x86_64").read_bytes()
+    whole = sample("macho-arm64").read_bytes()
     statuses = set()
-    for size in (20, 64, 200, 700, 1500):
+    for size in (40, 300, 2000, 20000):
         (tmp_path / "cut").write_bytes(whole[:size])
         done = reverify("parse", "cut", "--backend", "lief")
         assert done.returncode == 0 or (done.stderr.startswith("reverify: LIEF") and done.stderr.count("\n") == 1)
-        report = cross_check(reverify, "cut", {"kind": "bytes_at", "offset": 1, "expected": "454c46"},
-                             {"kind": "section_present", "name": ".text"})
+        report = cross_check(reverify, "cut", {"kind": "bytes_at", "offset": 1, "expected": "faedfe"},
+                             {"kind": "export_present", "name": "add"})
         assert [result["verdict"] for result in report["results"]] == ["VERIFIED", "INCONCLUSIVE"]
         statuses.add(report["receipt"]["cross_check"]["status"])
     assert "unavailable" in statuses

@@ -102,4 +102,4 @@ def test_the_receipt_names_the_engines_that_load(reverify):
     backends = json.loads(reverify("backends", "--json", status=0).stdout)
     receipt = json.loads(reverify("verify", "00", "--claim", json.dumps(BYTES), "--json").stdout)["receipt"]
     for role in ("disassembly", "emulation", "proof", "cross_check"):
-        assert receipt["engines"][backends[role]["engine"]] == backends[role]["version"]
+        assert receipt["engines"][role] == "{engine} {version}".format(**backends[role])

@@ -31,7 +31,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     check(toolkit_auto(target, NULL));
     check(toolkit_parse(target, false, NULL));
     check(toolkit_parse_pe(target, NULL));
-    check(toolkit_decode_tlv(bytes, (unsigned)size % 8 + 1, (unsigned)size / 8 % 8 + 1, &(struct toolkit_page){8}, NULL));
+    check(toolkit_decode_tlv(bytes, (unsigned)size % 8 + 1, (unsigned)size / 8 % 8 + 1,
+                             &(struct toolkit_page){8}, NULL));
     check(toolkit_diff_patch(bytes, bytes_after(bytes, 1), 0, &(struct toolkit_page){8}));
     map_first_segments(target_binary(target, NULL));
     return 0;

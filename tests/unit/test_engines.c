@@ -5,14 +5,15 @@
 
 #include <pthread.h>
 
-static void assert_contradictions(const char *ours_text, const char *lief_text, const char *expected) {
+static void assert_contradictions(const char *ours_text, const char *lief_text,
+                                  const char *expected) {
     AUTO_JSON *ours = json_parse(bytes_of(ours_text), NULL);
     AUTO_JSON *lief = json_parse(bytes_of(lief_text), NULL);
     assert_true(ours && lief);
     AUTO_JSON *found = cross_check_compare(ours, lief);
     AUTO_BUF text = {0};
     const cJSON *row;
-    cJSON_ArrayForEach(row, found) {
+    cJSON_ArrayForEach (row, found) {
         buf_printf(&text, "%s %s: %s, %s;", json_text(row, "table"), json_text(row, "name"),
                    json_text(row, "ours"), json_text(row, "lief"));
     }
@@ -20,19 +21,24 @@ static void assert_contradictions(const char *ours_text, const char *lief_text, 
 }
 
 TEST(what_lief_leaves_out_contradicts_nothing) {
-    assert_contradictions("{\"entrypoint\": 16, \"exports\": [\"a\", \"b\"], \"imports\": {\"*\": [\"c\"]}}",
-                          "{\"entrypoint\": null, \"exports\": [\"b\"], \"imports\": {}}", "");
+    assert_contradictions(
+        "{\"entrypoint\": 16, \"exports\": [\"a\", \"b\"], \"imports\": {\"*\": [\"c\"]}}",
+        "{\"entrypoint\": null, \"exports\": [\"b\"], \"imports\": {}}", "");
     assert_contradictions("{\"sections\": [{\"name\": \".debug_info\"}]}",
                           "{\"format\": \"PE\", \"sections\": [{\"name\": \"/4\"}]}", "");
 }
 
 TEST(what_lief_lists_differently_is_a_contradiction) {
-    assert_contradictions("{\"entrypoint\": 16}", "{\"entrypoint\": 17}", "header entrypoint: 0x10, 0x11;");
+    assert_contradictions("{\"entrypoint\": 16}", "{\"entrypoint\": 17}",
+                          "header entrypoint: 0x10, 0x11;");
     assert_contradictions("{\"sections\": [{\"name\": \"s\", \"virtual_address\": 1}]}",
-                          "{\"sections\": [{\"name\": \"s\", \"virtual_address\": 2}]}", "sections s: at 0x1, at 0x2;");
-    assert_contradictions("{\"imports\": {\"a.dll\": [\"f\"]}}", "{\"imports\": {\"b.dll\": [\"f\"]}}",
+                          "{\"sections\": [{\"name\": \"s\", \"virtual_address\": 2}]}",
+                          "sections s: at 0x1, at 0x2;");
+    assert_contradictions("{\"imports\": {\"a.dll\": [\"f\"]}}",
+                          "{\"imports\": {\"b.dll\": [\"f\"]}}",
                           "imports f: from a.dll, from b.dll;");
-    assert_contradictions("{\"exports\": []}", "{\"exports\": [\"f\"]}", "exports f: absent, exported;");
+    assert_contradictions("{\"exports\": []}", "{\"exports\": [\"f\"]}",
+                          "exports f: absent, exported;");
 }
 
 enum { THREADS = 6, JOBS = 10 };
@@ -48,7 +54,8 @@ static void *emulate_own_value(void *data) {
     const uint8_t code[] = {0xb0, caller->value}; /* mov al, value */
     AUTO_FREE char *expected = xasprintf("0x%x", caller->value);
     for (int i = 0; i < JOBS; i++) {
-        AUTO_JSON *run = toolkit_emulate(bytes_from(code, sizeof code), ARCH_X86_64, 0x1000, 10, NULL);
+        AUTO_JSON *run =
+            toolkit_emulate(bytes_from(code, sizeof code), ARCH_X86_64, 0x1000, 10, NULL);
         caller->right_answers += json_text_is(run, "registers.rax", expected);
     }
     return NULL;
@@ -58,7 +65,8 @@ TEST(threads_never_get_each_others_answers) {
     struct caller callers[THREADS];
     for (size_t i = 0; i < THREADS; i++) {
         callers[i] = (struct caller){.value = (uint8_t)(i + 1)};
-        assert_int_equal(pthread_create(&callers[i].thread, NULL, emulate_own_value, &callers[i]), 0);
+        assert_int_equal(pthread_create(&callers[i].thread, NULL, emulate_own_value, &callers[i]),
+                         0);
     }
     for (size_t i = 0; i < THREADS; i++) {
         pthread_join(callers[i].thread, NULL);

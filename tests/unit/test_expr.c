@@ -50,7 +50,8 @@ TEST(what_could_be_misread_is_refused) {
 }
 
 TEST(size_and_nesting_are_limited) {
-    static const char *const cases[][2] = {{"(", "nested"}, {"~", "nested"}, {"1?1:", "nested"}, {"1+", "operands"}};
+    static const char *const cases[][2] = {
+        {"(", "nested"}, {"~", "nested"}, {"1?1:", "nested"}, {"1+", "operands"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         AUTO_BUF text = {0};
         for (int k = 0; k < 100000; k++)

@@ -103,9 +103,22 @@ cJSON *cross_check_compare(const cJSON *ours, const cJSON *lief) {
     return contradictions;
 }
 
+/* LIEF also reports success for a file of which it could read nothing. */
+static cJSON *opinion_of_lief(const struct binary *binary, struct error *err) {
+    AUTO_JSON *listing = listing_from_lief(binary, err);
+    if (!listing || json_u64_or(listing, "entrypoint", 0) || cJSON_GetArraySize(json_get(listing, "sections")))
+        return json_take(&listing);
+    const cJSON *library;
+    cJSON_ArrayForEach (library, json_get(listing, "imports"))
+        if (library->child)
+            return json_take(&listing);
+    error_set(err, ERROR_INPUT, "LIEF found no entry point, section or import");
+    return NULL;
+}
+
 cJSON *cross_check_run(const struct binary *binary) {
     struct error err = {0};
-    AUTO_JSON *lief = listing_from_lief(binary, &err);
+    AUTO_JSON *lief = opinion_of_lief(binary, &err);
     AUTO_JSON *ours = lief ? listing_from_readers(binary) : NULL;
     cJSON *contradictions = lief ? cross_check_compare(ours, lief) : json_new_array();
     bool disputed = contradictions->child != NULL;

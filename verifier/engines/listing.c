@@ -12,19 +12,16 @@ static uint64_t listed_address(const struct binary *binary, uint64_t va) {
     return binary->format == FORMAT_PE ? va - binary->image_base : va;
 }
 
-/* Every key in its order, with null for all but what identifies the file. */
-static cJSON *listing_new(const struct binary *binary, const char *backend) {
-    static const char *const tables[] = {"entrypoint",        "image_base", "sections",
-                                         "imports",           "exports",    "export_rvas",
-                                         "export_forwarders", "libraries"};
+/* Moves what `read` holds into a listing with every key in its place. */
+static cJSON *listing_from(const struct binary *binary, cJSON *read) {
+    static const char *const keys[] = {"entrypoint", "image_base", "sections", "imports", "exports",
+                                       "export_rvas", "export_forwarders", "libraries", "backend", "error"};
     cJSON *listing = json_new_object();
     json_add_text(listing, "format", binary_format_name(binary->format));
     json_add_text(listing, "arch", binary->machine);
     json_add_u64(listing, "bits", binary->bits);
-    for (size_t i = 0; i < COUNT_OF(tables); i++)
-        json_add(listing, tables[i], NULL);
-    json_add_text(listing, "backend", backend);
-    json_add(listing, "error", NULL);
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        json_add(listing, keys[i], cJSON_DetachItemFromObjectCaseSensitive(read, keys[i]));
     if (binary->slice) {
         json_add_text(listing, "slice", binary->slice->name);
         cJSON *slices = json_add_array(listing, "slices");
@@ -68,9 +65,9 @@ static cJSON *imports_json(const struct binary *binary) {
 }
 
 static void add_exports(const struct binary *binary, cJSON *listing) {
-    cJSON *names = json_set(listing, "exports", json_new_array());
-    cJSON *addresses = json_set(listing, "export_rvas", json_new_object());
-    cJSON *forwarders = json_set(listing, "export_forwarders", json_new_array());
+    cJSON *names = json_add_array(listing, "exports");
+    cJSON *addresses = json_add_object(listing, "export_rvas");
+    cJSON *forwarders = json_add_array(listing, "export_forwarders");
     AUTO_MAP seen = {0};
     for (size_t i = 0; i < binary->export_count; i++) {
         const struct export *export = &binary->exports[i];
@@ -101,24 +98,25 @@ static void add_damage(const struct binary *binary, cJSON *listing) {
                        binary->damage[table]);
     }
     if (all.len > 0 && binary->format != FORMAT_RAW)
-        json_set(listing, "error", json_new_text(buf_text(&all)));
+        json_add(listing, "error", json_new_text(buf_text(&all)));
 }
 
 cJSON *listing_from_readers(const struct binary *binary) {
-    cJSON *listing = listing_new(binary, "pure");
+    AUTO_JSON *listing = json_new_object();
+    json_add_text(listing, "backend", "pure");
     if (binary->has_entry)
-        json_set(listing, "entrypoint",
+        json_add(listing, "entrypoint",
                  json_new_u64(listed_address(binary, binary->entry_va) | binary->entry_thumb));
     if (binary->format == FORMAT_PE || binary->format == FORMAT_MACHO)
-        json_set(listing, "image_base", json_new_u64(binary->image_base));
-    json_set(listing, "sections", sections_json(binary));
-    json_set(listing, "imports", imports_json(binary));
+        json_add(listing, "image_base", json_new_u64(binary->image_base));
+    json_add(listing, "sections", sections_json(binary));
+    json_add(listing, "imports", imports_json(binary));
     add_exports(binary, listing);
-    cJSON *libraries = json_set(listing, "libraries", json_new_array());
+    cJSON *libraries = json_add_array(listing, "libraries");
     for (size_t i = 0; i < binary->library_count; i++)
         json_add_text(libraries, NULL, binary->libraries[i]);
     add_damage(binary, listing);
-    return listing;
+    return listing_from(binary, listing);
 }
 
 /* LIEF was given one slice, and offsets count from the start of the whole file. */
@@ -126,7 +124,7 @@ static void shift_offsets(cJSON *listing, uint64_t by) {
     cJSON *section;
     cJSON_ArrayForEach (section, json_get(listing, "sections")) {
         uint64_t offset = json_u64_or(section, "offset", 0);
-        if (offset)
+        if (offset && by)
             json_set(section, "offset", json_new_u64(offset + by));
     }
 }
@@ -149,11 +147,7 @@ cJSON *listing_from_lief(const struct binary *binary, struct error *err) {
         worker_call_text(&job, &text, err) < 0 ? NULL : json_parse(buf_bytes(&text), err);
     if (!read)
         return NULL;
-    cJSON *listing = listing_new(binary, "lief");
-    const cJSON *table;
-    cJSON_ArrayForEach (table, read) {
-        json_set(listing, table->string, json_copy(table));
-    }
-    shift_offsets(listing, binary->slice ? binary->slice->offset : 0);
-    return listing;
+    json_add_text(read, "backend", "lief");
+    shift_offsets(read, binary->slice ? binary->slice->offset : 0);
+    return listing_from(binary, read);
 }

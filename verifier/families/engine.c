@@ -13,10 +13,10 @@ bool claim_integer_of_width(const cJSON *value, unsigned bits, uint64_t *out) {
 
 static void add_engines(cJSON *engines) {
     struct engine_versions versions = worker_known_versions();
-    json_add_text(engines, "unicorn", versions.unicorn);
-    json_add_text(engines, "z3", versions.z3);
+    json_add_textf(engines, "emulation", "unicorn %s", versions.unicorn);
+    json_add_textf(engines, "proof", "z3 %s", versions.z3);
     if (versions.lief[0])
-        json_add_text(engines, "lief", versions.lief);
+        json_add_textf(engines, "cross_check", "lief %s", versions.lief);
 }
 
 static const struct claim_kind *const kinds[] = {&claim_protobuf_field, &claim_emulate_result,
