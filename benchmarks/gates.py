@@ -35,26 +35,83 @@ class Mutant:
 
 
 MUTANTS = (
-    Mutant("the last byte is not compared", "content", "verifier/kinds/content.c",
-           "if (bytes_equal(actual, expected))", "if (!memcmp(actual.data, expected.data, actual.len - 1))"),
-    Mutant("a count of matches is a minimum", "content", "verifier/kinds/search.c",
-           "matches.count != arg[COUNT].u64", "matches.count < arg[COUNT].u64"),
-    Mutant("a section's address is ignored", "tables", "verifier/kinds/tables.c",
-           "return section->va == va ||", "return section->va <= va ||"),
-    Mutant("a prefix of a section's name matches", "tables", "verifier/kinds/tables.c",
-           "return text_equal(section->name, name);", "return text_starts_with(section->name, name);"),
-    Mutant("protobuf values are cut to 32 bits", "protobuf", "verifier/kinds/protobuf_field.c",
-           "field->value == wanted->number;", "(uint32_t)(field->value - wanted->number) == 0;"),
-    Mutant("a value too wide for its register is cut", "behavior", "verifier/families/engine.c",
-           "return fits;", "return fits || true;"),
-    Mutant("null pointers are not looked for", "behavior", "verifier/kinds/emulate_result.c",
-           "!subject_move(&subject, 1)", "!subject_move(&subject, 0)"),
-    Mutant("inputs ignore the code's constants and comparisons", "behavior", "verifier/worker/compare.c",
-           "search_learn(comparer->search, input, &comparer->clues);", ""),
-    Mutant("a division by zero has a value", "proofs", "verifier/worker/prove.c",
-           "if (op == EXPR_DIVIDE || op == EXPR_REMAINDER)", "if (false)"),
-    Mutant("the solver's counterexample counts as a proof", "proofs", "verifier/worker/prove.c",
-           "return PROVE_DIFFER;", "return PROVE_EQUAL;"),
+    Mutant(
+        "the last byte is not compared",
+        "content",
+        "verifier/kinds/content.c",
+        "if (bytes_equal(actual, expected))",
+        "if (!memcmp(actual.data, expected.data, actual.len - 1))",
+    ),
+    Mutant(
+        "a count of matches is a minimum",
+        "content",
+        "verifier/kinds/search.c",
+        "matches.count != arg[COUNT].u64",
+        "matches.count < arg[COUNT].u64",
+    ),
+    Mutant(
+        "a section's address is ignored",
+        "tables",
+        "verifier/kinds/tables.c",
+        "return section->va == va ||",
+        "return section->va <= va ||",
+    ),
+    Mutant(
+        "a prefix of a section's name matches",
+        "tables",
+        "verifier/kinds/tables.c",
+        "return text_equal(section->name, name);",
+        "return text_starts_with(section->name, name);",
+    ),
+    Mutant(
+        "operands are not compared",
+        "instructions",
+        "verifier/kinds/instructions.c",
+        "json_as_text(expected->operands)",
+        "NULL",
+    ),
+    Mutant(
+        "protobuf values are cut to 32 bits",
+        "protobuf",
+        "verifier/kinds/protobuf_field.c",
+        "field->value == wanted->number;",
+        "(uint32_t)(field->value - wanted->number) == 0;",
+    ),
+    Mutant(
+        "a value too wide for its register is cut",
+        "behavior",
+        "verifier/families/engine.c",
+        "return fits;",
+        "return fits || true;",
+    ),
+    Mutant(
+        "null pointers are not looked for",
+        "behavior",
+        "verifier/kinds/emulate_result.c",
+        "!subject_move(&subject, 1)",
+        "!subject_move(&subject, 0)",
+    ),
+    Mutant(
+        "inputs ignore the code's constants and comparisons",
+        "behavior",
+        "verifier/worker/compare.c",
+        "search_learn(comparer->search, input, &comparer->clues);",
+        "",
+    ),
+    Mutant(
+        "a division by zero has a value",
+        "proofs",
+        "verifier/worker/prove.c",
+        "if (op == EXPR_DIVIDE || op == EXPR_REMAINDER)",
+        "if (false)",
+    ),
+    Mutant(
+        "the solver's counterexample counts as a proof",
+        "proofs",
+        "verifier/worker/prove.c",
+        "return PROVE_DIFFER;",
+        "return PROVE_EQUAL;",
+    ),
 )
 
 
@@ -84,7 +141,9 @@ def build_mutant(mutant: Mutant, folder: Path) -> Path:
     compiling = next(step for step in steps if step[-1].endswith(mutant.source))
     (folder / "mutant.c").write_text(_mutated_source(mutant))
     flags = _with_output(compiling[:-1], folder / "mutant.o")
-    subprocess.run([*flags, str(folder / "mutant.c"), "-w", "-MF", str(folder / "mutant.d")], cwd=build, check=True)
+    subprocess.run(
+        [*flags, str(folder / "mutant.c"), "-w", "-MF", str(folder / "mutant.d")], cwd=build, check=True
+    )
 
     # An object that comes before the libraries takes the place of their own copy.
     original = compiling[compiling.index("-o") + 1]

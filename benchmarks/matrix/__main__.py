@@ -9,7 +9,14 @@ from benchmarks.common.records import tool_version, write_record
 from benchmarks.matrix.samples import FULL_BUDGET, SHORT_BUDGET, full_samples, short_samples
 from benchmarks.matrix.tally import Tally, all_families, measure
 
-COLUMNS = ("false_verified", "false_refuted", "false_undecided", "true_verified", "true_refuted", "true_undecided")
+COLUMNS = (
+    "false_verified",
+    "false_refuted",
+    "false_undecided",
+    "true_verified",
+    "true_refuted",
+    "true_undecided",
+)
 ORACLES = ("readelf", "objdump", "llvm-readobj", "protoc", "gcc", "clang")
 
 

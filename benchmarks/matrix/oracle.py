@@ -82,7 +82,10 @@ def _elf_tables(sample: Sample) -> Tables:
     ]
     owners = _elf_version_owners(text)
     imports, exports = [], []
-    symbol = r"^ *\d+: \w+ +\w+ \w+ +(?:GLOBAL|WEAK|UNIQUE) +(\w+) +(?:\[\w+\] +)?(\w+) ([^@\s]+)@*(\S*)(?: \((\d+)\))?"
+    symbol = (
+        r"^ *\d+: \w+ +\w+ \w+ +(?:GLOBAL|WEAK|UNIQUE) +(\w+) +(?:\[\w+\] +)?(\w+) "
+        r"([^@\s]+)@*(\S*)(?: \((\d+)\))?"
+    )
     for visibility, section, name, version, index in re.findall(symbol, text, re.M):
         if section == "UND":
             imports.append(Import(name, owners.get(index), version or None))
@@ -112,7 +115,9 @@ def _pe_tables(sample: Sample) -> Tables:
         Import(name, library) for library, body in blocks for name in re.findall(r"Symbol: ([^\s(]+)", body)
     ]
     exports = re.findall(r"Ordinal: \d+\n +Name: (\S+)", text)
-    return Tables(base, base + entry if entry else None, sections, [name for name, _ in blocks], imports, exports)
+    return Tables(
+        base, base + entry if entry else None, sections, [name for name, _ in blocks], imports, exports
+    )
 
 
 def _macho_tables(sample: Sample) -> Tables:
@@ -186,5 +191,7 @@ def instructions(sample: Sample, start: Optional[int] = None, size: int = LISTED
         arch = sample.arch
         if arch in ("arm", "thumb"):
             arch = "arm" if len(raw.split()[0]) == 8 else "thumb"
-        listing.append(Instruction(int(va, 16), len(raw.replace(" ", "")) // 2, arch, mnemonic, operands.strip()))
+        listing.append(
+            Instruction(int(va, 16), len(raw.replace(" ", "")) // 2, arch, mnemonic, operands.strip())
+        )
     return listing

@@ -38,5 +38,7 @@ def short_samples() -> list[Sample]:
 
 
 def full_samples() -> list[Sample]:
-    builds = [(name, opt, shared) for name in TOOLCHAINS for opt in ("-O0", "-O2") for shared in (False, True)]
+    builds = [
+        (name, opt, shared) for name in TOOLCHAINS for opt in ("-O0", "-O2") for shared in (False, True)
+    ]
     return _compiled(builds) + [Sample.of_file(path) for path in system_binaries(SYSTEM_BINARIES)]

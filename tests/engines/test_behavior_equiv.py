@@ -27,32 +27,44 @@ def test_an_argument_that_the_claim_leaves_out_is_found(judge):
 
 
 def test_a_result_that_is_not_a_function_of_the_arguments_decides_nothing(judge):
-    codes = {"rbx": "488d041fc3", "the stack": "488b4424c04801f8c3", "the carry": "4889f84883d000c3",
-             "xmm0": "66480f7ec04801f8c3", "its address": "488d05000000004801f8c3", "nothing set": "c3"}
+    codes = {
+        "rbx": "488d041fc3",
+        "the stack": "488b4424c04801f8c3",
+        "the carry": "4889f84883d000c3",
+        "xmm0": "66480f7ec04801f8c3",
+        "its address": "488d05000000004801f8c3",
+        "nothing set": "c3",
+    }
     for name, result in zip(codes, judge(*(behaves("x0", code) for code in codes.values()))):
         assert result["verdict"] == "INCONCLUSIVE" and "depends on more" in result["detail"], name
 
 
 def test_an_int_function_needs_its_width_and_the_refutation_says_so(judge):
     wide, narrow, by_register = judge(
-        *(behaves("x0 + x1", "8d0437c3", **more) for more in ({}, {"bits": 32}, {"ret_reg": "eax"})))
+        *(behaves("x0 + x1", "8d0437c3", **more) for more in ({}, {"bits": 32}, {"ret_reg": "eax"}))
+    )
     assert wide["verdict"] == "REFUTED" and "'bits' to 32" in wide["detail"]
     assert verdicts([narrow, by_register]) == ["VERIFIED", "VERIFIED"]
 
 
 def test_registers_can_be_chosen(judge):
     subtract = {"code": "89c829d0c3", "arch": "x86"}  # eax = ecx - edx
-    results = judge(behaves("x0 - x1", **subtract, arg_regs=["ecx", "edx"]),
-                    behaves("x0 - x1", **subtract, arg_regs=["edx", "ecx"]),
-                    behaves("x1", **subtract, arg_regs=["ecx", "edx"], ret_reg="edx"),
-                    behaves("x0 - x1", **subtract))
+    results = judge(
+        behaves("x0 - x1", **subtract, arg_regs=["ecx", "edx"]),
+        behaves("x0 - x1", **subtract, arg_regs=["edx", "ecx"]),
+        behaves("x1", **subtract, arg_regs=["ecx", "edx"], ret_reg="edx"),
+        behaves("x0 - x1", **subtract),
+    )
     assert verdicts(results) == ["VERIFIED", "REFUTED", "VERIFIED", "INCONCLUSIVE"]
 
 
 def test_given_inputs_are_tried_but_never_alone(judge):
     hashed = "4889f8480fafc0480fafc748b9" + (0x123457**3).to_bytes(8, "little").hex() + "4839c80f94c00fb6c0c3"
-    missed, found, picked = judge(behaves("0", hashed, args=1), behaves("0", hashed, inputs=[[0x123457]]),
-                                  behaves("x0 | x1", inputs=[[1, 2]]))
+    missed, found, picked = judge(
+        behaves("0", hashed, args=1),
+        behaves("0", hashed, inputs=[[0x123457]]),
+        behaves("x0 | x1", inputs=[[1, 2]]),
+    )
     assert (missed["verdict"], missed["tier"]) == ("VERIFIED", "TESTED")  # what TESTED cannot promise
     assert found["evidence"]["counterexample"]["input"] == ["0x123457"]
     assert picked["verdict"] == "REFUTED"
@@ -61,9 +73,17 @@ def test_given_inputs_are_tried_but_never_alone(judge):
 def test_a_fault_leaves_the_claim_undecided_unless_inputs_bound_it(judge):
     divide = "4889f831d248f7f6c3"
     anywhere, bounded, at_zero, wrong = judge(
-        behaves("x0 / x1", divide), behaves("x0 / x1", divide, inputs=[[7, 2]]),
-        behaves("x0 / x1", divide, inputs=[[7, 0]]), behaves("x0 % x1", divide))
-    assert verdicts([anywhere, bounded, at_zero, wrong]) == ["INCONCLUSIVE", "VERIFIED", "INCONCLUSIVE", "REFUTED"]
+        behaves("x0 / x1", divide),
+        behaves("x0 / x1", divide, inputs=[[7, 2]]),
+        behaves("x0 / x1", divide, inputs=[[7, 0]]),
+        behaves("x0 % x1", divide),
+    )
+    assert verdicts([anywhere, bounded, at_zero, wrong]) == [
+        "INCONCLUSIVE",
+        "VERIFIED",
+        "INCONCLUSIVE",
+        "REFUTED",
+    ]
     assert anywhere["evidence"]["stopped"]["reason"] == "trap"
     assert bounded["evidence"]["skipped_inputs"] > 0 and "faulted" in bounded["detail"]
 
@@ -72,8 +92,12 @@ def test_rare_paths_that_cannot_be_run_keep_a_claim_from_verifying(judge):
     def when_magic(instruction):
         return "4889f84881ff785634127502" + instruction + "c3"
 
-    results = judge(behaves("x0", when_magic("9090")), behaves("x0", when_magic("ebfe")),
-                    behaves("x0", when_magic("0f05"), inputs=[[1]]), behaves("x0 + 0 / x0", when_magic("9090")))
+    results = judge(
+        behaves("x0", when_magic("9090")),
+        behaves("x0", when_magic("ebfe")),
+        behaves("x0", when_magic("0f05"), inputs=[[1]]),
+        behaves("x0 + 0 / x0", when_magic("9090")),
+    )
     assert verdicts(results) == ["VERIFIED"] + 3 * ["INCONCLUSIVE"]
     reasons = [result["evidence"]["stopped"]["reason"] for result in results[1:]]
     assert reasons == ["step_limit", "system_call", "division_by_zero"]
@@ -108,9 +132,17 @@ def test_the_receipts_seed_repeats_a_run(reverify):
 
 
 def test_code_compared_with_its_own_copy_weighs_nothing(judge):
-    copy, other = judge(*({"kind": "behavior_equiv", "offset": 0, "candidate_code": code}
-                          for code in (ADD, "4889f84801f0c3")), target=ADD)
-    assert [(result["verdict"], result["weight"]) for result in (copy, other)] == [("VERIFIED", 0), ("VERIFIED", 1)]
+    copy, other = judge(
+        *(
+            {"kind": "behavior_equiv", "offset": 0, "candidate_code": code}
+            for code in (ADD, "4889f84801f0c3")
+        ),
+        target=ADD,
+    )
+    assert [(result["verdict"], result["weight"]) for result in (copy, other)] == [
+        ("VERIFIED", 0),
+        ("VERIFIED", 1),
+    ]
 
 
 MEMORY = """
@@ -145,13 +177,25 @@ def test_memory_that_the_file_does_not_settle_never_decides(judge, compile_c):
         ("with_thread_local", "x0"): ("INCONCLUSIVE", ""),
         ("with_ifunc", "2 * x0"): ("INCONCLUSIVE", "loader supplies"),
     }
-    builds = [("gcc", "-no-pie"), ("gcc", "-shared"), ("i686-linux-gnu-gcc", "-pie"), ("aarch64-linux-gnu-gcc", "-pie")]
+    builds = [
+        ("gcc", "-no-pie"),
+        ("gcc", "-shared"),
+        ("i686-linux-gnu-gcc", "-pie"),
+        ("aarch64-linux-gnu-gcc", "-pie"),
+    ]
     for compiler, linkage in builds:
         pic = "-fno-pic" if linkage == "-no-pie" else "-fPIC"
         binary, at = compile_c(MEMORY, linkage, pic, "-fstack-protector-strong", compiler=compiler)
         claims = [{"kind": "behavior_equiv", **at(name), "expr": expr, "bits": 32} for name, expr in expected]
-        for (name, _), (verdict, words), result in zip(expected, expected.values(), judge(*claims, target=binary)):
-            assert result["verdict"] == verdict and words in result["detail"], (compiler, linkage, name, result["detail"])
+        for (name, _), (verdict, words), result in zip(
+            expected, expected.values(), judge(*claims, target=binary)
+        ):
+            assert result["verdict"] == verdict and words in result["detail"], (
+                compiler,
+                linkage,
+                name,
+                result["detail"],
+            )
 
 
 ADJACENT = """
@@ -178,7 +222,12 @@ def test_an_object_file_runs_only_as_far_as_it_needs_no_linker(judge, compile_c)
     source = "int f(int); int g; int plain(int a) { return a * 3; } int linked(int a) { return a + g; }"
     binary, at = compile_c(source, "-c", "-O2")
     text = judge({"kind": "section_present", "name": ".text"}, target=binary)["evidence"]["section"]["offset"]
-    plain, linked = judge(*({"kind": "behavior_equiv", "offset": text + at(name)["offset"], "expr": "x0 * 3", "bits": 32}
-                            for name in ("plain", "linked")), target=binary)
+    plain, linked = judge(
+        *(
+            {"kind": "behavior_equiv", "offset": text + at(name)["offset"], "expr": "x0 * 3", "bits": 32}
+            for name in ("plain", "linked")
+        ),
+        target=binary,
+    )
     assert plain["verdict"] == "VERIFIED"
     assert linked["verdict"] == "INCONCLUSIVE" and "linker" in linked["detail"]

@@ -10,8 +10,18 @@ from benchmarks.matrix.samples import SHORT_BUDGET, short_samples
 from benchmarks.matrix.tally import all_families, claims_that_are, measure
 
 # Kinds whose subject is not a binary have their own tests.
-NOT_ABOUT_BINARIES = {"functions_equiv", "exebench", "bytecode_equiv", "file_exists", "file_contains", "file_lines",
-                      "symbol_defined", "git_commit", "git_state", "command_result"}
+NOT_ABOUT_BINARIES = {
+    "functions_equiv",
+    "exebench",
+    "bytecode_equiv",
+    "file_exists",
+    "file_contains",
+    "file_lines",
+    "symbol_defined",
+    "git_commit",
+    "git_state",
+    "command_result",
+}
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +40,8 @@ def test_no_false_claim_is_verified_and_no_true_one_refuted(samples, family):
 
 
 def test_the_matrix_covers_every_kind_about_binaries(reverify):
-    kinds = {kind["name"] for kind in json.loads(reverify("kinds", "--json", status=0).stdout)}
+    schemas = json.loads(reverify("kinds", "--json", status=0).stdout)["anyOf"]
+    kinds = {schema["properties"]["kind"]["enum"][0] for schema in schemas}
     covered = {kind for family in all_families().values() for kind in family.KINDS}
     assert kinds - NOT_ABOUT_BINARIES == covered
 
@@ -38,12 +49,18 @@ def test_the_matrix_covers_every_kind_about_binaries(reverify):
 def test_wrong_priors_are_refuted_and_one_revision_finds_the_truth(samples):
     counts = priors.measure(samples)
     for prior, row in counts.items():
-        assert (row["misjudged"], row["refuted"], row["corrected"]) == (0, row["wrong"], row["revised"]), prior
+        assert (row["misjudged"], row["refuted"], row["corrected"]) == (
+            0,
+            row["wrong"],
+            row["revised"],
+        ), prior
     control, optimised = (counts[f"prologue at exports, built at {opt}"] for opt in ("-O0", "-O2"))
     assert control["guesses"] > control["wrong"] == 0 and optimised["corrected"] > 0
 
 
-@pytest.mark.parametrize("fault", ["the last byte is not compared", "the solver's counterexample counts as a proof"])
+@pytest.mark.parametrize(
+    "fault", ["the last byte is not compared", "the solver's counterexample counts as a proof"]
+)
 def test_the_matrix_catches_a_broken_judge(samples, fault):
     mutant = next(mutant for mutant in gates.MUTANTS if mutant.fault == fault)
     assert gates.hunt(mutant, samples).total()["false_verified"] > 0

@@ -5,14 +5,17 @@ def emulate(code, registers=None, **more):
     return {"kind": "emulate_result", "code": code, "expect_registers": registers, **more}
 
 
-@pytest.mark.parametrize("arch, code, registers", [
-    ("x86_64", "48b88877665544332211c3", {"RAX": "0x1122334455667788", "eax": 0x55667788, "ah": 0x77}),
-    ("x86_64", "41b9ffffffff", {"r9d": -1, "r9": 2**32 - 1, "rip": 0x1006, "rsp": 0x1FEF8}),
-    ("x86", "b805000000405059", {"ecx": 6, "esp": 0x1FEFC}),
-    ("arm", "0500a0e3000050e30100a003", {"r0": 5}),  # ends on a moveq that does not run
-    ("thumb", "052005280cbf01210221", {"r1": 1, "pc": 0x100A}),  # ends inside an IT block
-    ("arm64", "a00080d2c0035fd6", {"w0": 5}),
-])
+@pytest.mark.parametrize(
+    "arch, code, registers",
+    [
+        ("x86_64", "48b88877665544332211c3", {"RAX": "0x1122334455667788", "eax": 0x55667788, "ah": 0x77}),
+        ("x86_64", "41b9ffffffff", {"r9d": -1, "r9": 2**32 - 1, "rip": 0x1006, "rsp": 0x1FEF8}),
+        ("x86", "b805000000405059", {"ecx": 6, "esp": 0x1FEFC}),
+        ("arm", "0500a0e3000050e30100a003", {"r0": 5}),  # ends on a moveq that does not run
+        ("thumb", "052005280cbf01210221", {"r1": 1, "pc": 0x100A}),  # ends inside an IT block
+        ("arm64", "a00080d2c0035fd6", {"w0": 5}),
+    ],
+)
 def test_registers_are_read_under_any_of_their_names(judge, arch, code, registers):
     result = judge(emulate(code, registers, arch=arch))
     assert (result["verdict"], result["tier"]) == ("VERIFIED", "TESTED"), result["detail"]
@@ -54,7 +57,9 @@ def test_a_run_that_does_not_end_normally_decides_nothing(judge):
     results = judge(*(emulate(code, {zero[arch]: 0}, arch=arch) for arch, code in endings))
     for (_, code), result in zip(endings, results):
         assert result["verdict"] == "INCONCLUSIVE", code
-    assert {key: word for (key, word), result in zip(endings.items(), results) if word in result["detail"]} == endings
+    assert {
+        key: word for (key, word), result in zip(endings.items(), results) if word in result["detail"]
+    } == endings
 
 
 def test_the_step_limit_is_exact(judge):
@@ -90,6 +95,7 @@ def test_only_what_the_code_computed_has_weight_and_only_once(judge):
     claim = {"kind": "emulate_result", "offset": 0}
     for untouched in registers:
         assert judge({**claim, "expect_registers": untouched}, target=code)["weight"] == 0
-    first, again = judge({**claim, "expect_registers": {"rax": 7}}, {**claim, "expect_registers": {"al": "7"}},
-                         target=code)
+    first, again = judge(
+        {**claim, "expect_registers": {"rax": 7}}, {**claim, "expect_registers": {"al": "7"}}, target=code
+    )
     assert (first["weight"], again["verdict"], again["weight"]) == (1, "VERIFIED", 0)

@@ -16,7 +16,9 @@ def parse(reverify, path, backend):
 
 
 def cross_check(reverify, path, *claims):
-    return json.loads(reverify("verify", path, "--claim", json.dumps(claims), "--cross-check", "--json").stdout)
+    return json.loads(
+        reverify("verify", path, "--claim", json.dumps(claims), "--cross-check", "--json").stdout
+    )
 
 
 @pytest.mark.parametrize("toolchain", ["gcc-x86_64", "clang-thumb", "mingw-x86_64", "macho-arm64"])
@@ -25,7 +27,8 @@ def test_lief_and_our_readers_list_the_same(reverify, toolchain):
     assert (ours["backend"], lief["backend"]) == ("pure", "lief") and list(ours) == list(lief)
     assert ours["sections"] == lief["sections"]
     assert {key: sorted(names) for key, names in ours["imports"].items()} == {
-        key: sorted(names) for key, names in lief["imports"].items()}
+        key: sorted(names) for key, names in lief["imports"].items()
+    }
     if ours["format"] == "PE":
         assert lief["exports"] is None  # its C API has none, which is not an empty list
     else:
@@ -53,9 +56,15 @@ def test_files_that_defeat_lief_cost_only_its_opinion(reverify, tmp_path):
     for size in (40, 300, 2000, 20000):
         (tmp_path / "cut").write_bytes(whole[:size])
         done = reverify("parse", "cut", "--backend", "lief")
-        assert done.returncode == 0 or (done.stderr.startswith("reverify: LIEF") and done.stderr.count("\n") == 1)
-        report = cross_check(reverify, "cut", {"kind": "bytes_at", "offset": 1, "expected": "faedfe"},
-                             {"kind": "export_present", "name": "add"})
+        assert done.returncode == 0 or (
+            done.stderr.startswith("reverify: LIEF") and done.stderr.count("\n") == 1
+        )
+        report = cross_check(
+            reverify,
+            "cut",
+            {"kind": "bytes_at", "offset": 1, "expected": "faedfe"},
+            {"kind": "export_present", "name": "add"},
+        )
         assert [result["verdict"] for result in report["results"]] == ["VERIFIED", "INCONCLUSIVE"]
         statuses.add(report["receipt"]["cross_check"]["status"])
     assert "unavailable" in statuses

@@ -1,5 +1,9 @@
 # 1: 150 and 1; 2: "hello"; 3: {1: 150}; 4: the float 1.0; 5: -2; 6: ff fe; 7: a group {1: 9}; 8: ""
-MESSAGE = "089601 120568656c6c6f 1a03089601 250000803f 28feffffffffffffffff01 0801 3202fffe 3b08093c 4200".replace(" ", "")
+MESSAGE = (
+    "089601 120568656c6c6f 1a03089601 250000803f 28feffffffffffffffff01 0801 3202fffe 3b08093c 4200".replace(
+        " ", ""
+    )
+)
 
 
 def test_each_type_and_value_is_judged_on_the_same_entry(judge):
@@ -35,14 +39,23 @@ def test_each_type_and_value_is_judged_on_the_same_entry(judge):
 
 
 def test_a_refutation_shows_what_is_there(judge):
-    value, field = judge(*({"kind": "protobuf_field", **params} for params in ({"field": 1, "value": 2}, {"field": 9})),
-                         target=MESSAGE)
+    value, field = judge(
+        *({"kind": "protobuf_field", **params} for params in ({"field": 1, "value": 2}, {"field": 9})),
+        target=MESSAGE,
+    )
     assert [entry["value"] for entry in value["evidence"]["entries"]] == [150, 1]
     assert field["evidence"]["present_fields"] == [f"field_{number}" for number in range(1, 9)]
 
 
 def test_data_from_elsewhere_and_a_second_spelling_weigh_nothing(judge):
-    claims = ({"field": 1, "value": 5, "data": "0805"}, {"field": 1, "value": 150}, {"field": 1, "value": "0x96", "length": 3})
+    claims = (
+        {"field": 1, "value": 5, "data": "0805"},
+        {"field": 1, "value": 150},
+        {"field": 1, "value": "0x96", "length": 3},
+    )
     results = judge(*({"kind": "protobuf_field", **params} for params in claims), target=MESSAGE)
     assert [(result["verdict"], result["weight"] > 0) for result in results] == [
-        ("VERIFIED", False), ("VERIFIED", True), ("VERIFIED", False)]
+        ("VERIFIED", False),
+        ("VERIFIED", True),
+        ("VERIFIED", False),
+    ]

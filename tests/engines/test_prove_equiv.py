@@ -7,8 +7,10 @@ def equal(a, b, **more):
 
 
 def test_an_identity_is_proven_and_a_rare_difference_is_found(judge):
-    proven, refuted = judge(equal("(x0 ^ x1) + 2 * (x0 & x1)", "x0 + x1"),
-                            {"kind": "prove_equiv", "expr": "x0 * 3 == 0x123456789", "candidate": "0"})
+    proven, refuted = judge(
+        equal("(x0 ^ x1) + 2 * (x0 & x1)", "x0 + x1"),
+        {"kind": "prove_equiv", "expr": "x0 * 3 == 0x123456789", "candidate": "0"},
+    )
     assert (proven["verdict"], proven["tier"]) == ("VERIFIED", "PROVEN") and proven["weight"] > 0
     assert refuted["verdict"] == "REFUTED"
     assert int(refuted["evidence"]["counterexample"]["x0"], 16) * 3 % 2**64 == 0x123456789
@@ -20,9 +22,18 @@ def test_the_width_decides(judge):
 
 
 def test_division_by_zero_is_never_given_a_value(judge):
-    results = judge(equal("x0 / 0", "~0", bits=8), equal("x0 / x0", "1", bits=8), equal("x0 % x1", "x0", bits=8),
-                    equal("x1 ? x0 % x1 : 0", "x1 && x0 ? x0 - x0 / x1 * x1 : 0", bits=4))
-    assert [result["verdict"] for result in results] == ["INCONCLUSIVE", "INCONCLUSIVE", "REFUTED", "VERIFIED"]
+    results = judge(
+        equal("x0 / 0", "~0", bits=8),
+        equal("x0 / x0", "1", bits=8),
+        equal("x0 % x1", "x0", bits=8),
+        equal("x1 ? x0 % x1 : 0", "x1 && x0 ? x0 - x0 / x1 * x1 : 0", bits=4),
+    )
+    assert [result["verdict"] for result in results] == [
+        "INCONCLUSIVE",
+        "INCONCLUSIVE",
+        "REFUTED",
+        "VERIFIED",
+    ]
     assert results[1]["evidence"]["undefined_for"] == {"x0": "0x0"}
 
 
@@ -32,7 +43,9 @@ def test_what_the_solver_cannot_finish_is_undecided(judge):
 
 
 def test_tautologies_and_repeats_weigh_nothing(judge):
-    results = judge(equal("x0+1", "(x0) + 0x1"), equal("1 + 1", "2"), equal("x0 * 2", "x0 << 1"), equal("x0<<1", "x0*2"))
+    results = judge(
+        equal("x0+1", "(x0) + 0x1"), equal("1 + 1", "2"), equal("x0 * 2", "x0 << 1"), equal("x0<<1", "x0*2")
+    )
     assert {result["verdict"] for result in results} == {"VERIFIED"}
     assert [result["weight"] > 0 for result in results] == [False, False, True, False]
 
@@ -42,21 +55,24 @@ def random_expression(rng, depth):
     if depth == 0:
         return rng.choice(["x0", "x1", "~x2", "- x1", f"{rng.getrandbits(rng.choice([3, 64]))}ull"])
     left, right = (random_expression(rng, rng.randrange(depth)) for _ in range(2))
-    return rng.choice([
-        f"{left} {rng.choice('+ - * & | ^'.split())} {right}",
-        f"{left} {rng.choice('+ - * & | ^'.split())} {right}",
-        f"{left} {rng.choice('/%')} (({right}) | 1)",
-        f"({left} {rng.choice(['<<', '>>'])} 3 + 2 * 4 & {right})",
-        f"({left} {rng.choice('< <= > >= == != && ||'.split())} {right}) * 1ull",
-        f"(!({left}) ? {right} : x0 & 1 ? x1 : x2)",
-    ])
+    return rng.choice(
+        [
+            f"{left} {rng.choice('+ - * & | ^'.split())} {right}",
+            f"{left} {rng.choice('+ - * & | ^'.split())} {right}",
+            f"{left} {rng.choice('/%')} (({right}) | 1)",
+            f"({left} {rng.choice(['<<', '>>'])} 3 + 2 * 4 & {right})",
+            f"({left} {rng.choice('< <= > >= == != && ||'.split())} {right}) * 1ull",
+            f"(!({left}) ? {right} : x0 & 1 ? x1 : x2)",
+        ]
+    )
 
 
 def test_the_evaluator_and_the_solver_read_expressions_as_a_c_compiler_does(judge, compile_c):
     rng = random.Random(5)
     expressions = [random_expression(rng, 4) for _ in range(40)]
     source = "typedef unsigned long long u;\n" + "\n".join(
-        f"u f{index}(u x0, u x1, u x2) {{ return {text}; }}" for index, text in enumerate(expressions))
+        f"u f{index}(u x0, u x1, u x2) {{ return {text}; }}" for index, text in enumerate(expressions)
+    )
     native = ctypes.CDLL(str(compile_c(source, "-shared", "-w")[0]))
     claims = []
     for index, text in enumerate(expressions):

@@ -8,13 +8,16 @@ CONDITIONS = "a ae b be e ne g ge l le o no p np s ns".split()
 PAIRS = ("rax, rcx", "eax, ecx", "ax, cx", "al, cl", "ah, ch", "[rdi], ecx", "rax, [rdi]", "eax, -3")
 SINGLES = ("rax", "eax", "ax", "ah", "dword ptr [rdi]")
 ALL_FLAGS = "oscpz"
-VECTOR_PAIRS = """movdqa movdqu movaps movups movapd movupd movss movsd movlhps movhlps pand pandn por pxor andps
-    andnps orps xorps andpd andnpd orpd xorpd paddb paddw paddd paddq psubb psubw psubd psubq paddusb paddusw
-    psubusb psubusw pmullw pmulld pmuludq pmulhw pmulhuw psadbw pcmpeqb pcmpeqw pcmpeqd pcmpeqq pcmpgtb pcmpgtw
-    pcmpgtd pcmpgtq pminub pminuw pminud pminsb pminsw pminsd pmaxub pmaxuw pmaxud pmaxsb pmaxsw pmaxsd psllw
-    pslld psllq psrlw psrld psrlq psraw psrad pshufb punpcklbw punpcklwd punpckldq punpcklqdq punpckhbw punpckhwd
-    punpckhdq punpckhqdq unpcklps unpckhps unpcklpd unpckhpd packsswb packssdw packuswb packusdw pmovzxbw
-    pmovzxbd pmovzxbq pmovzxwd pmovzxwq pmovzxdq pmovsxbw pmovsxbd pmovsxbq pmovsxwd pmovsxwq pmovsxdq""".split()
+VECTOR_PAIRS = """
+    movdqa movdqu movaps movups movapd movupd movss movsd movlhps movhlps pand pandn por pxor andps andnps
+    orps xorps andpd andnpd orpd xorpd paddb paddw paddd paddq psubb psubw psubd psubq paddusb paddusw
+    psubusb psubusw pmullw pmulld pmuludq pmulhw pmulhuw psadbw pcmpeqb pcmpeqw pcmpeqd pcmpeqq pcmpgtb
+    pcmpgtw pcmpgtd pcmpgtq pminub pminuw pminud pminsb pminsw pminsd pmaxub pmaxuw pmaxud pmaxsb pmaxsw
+    pmaxsd psllw pslld psllq psrlw psrld psrlq psraw psrad pshufb punpcklbw punpcklwd punpckldq punpcklqdq
+    punpckhbw punpckhwd punpckhdq punpckhqdq unpcklps unpckhps unpcklpd unpckhpd packsswb packssdw
+    packuswb packusdw pmovzxbw pmovzxbd pmovzxbq pmovzxwd pmovzxwq pmovzxdq pmovsxbw pmovsxbd pmovsxbq
+    pmovsxwd pmovsxwq pmovsxdq
+""".split()
 
 
 def forms():
@@ -32,7 +35,9 @@ def forms():
         yield from ((f"{name} {a}, {c}", "c") for name in ("bt", "bts", "btr", "btc"))
         yield from ((f"or {c}, 64; {name} {a}, {c}", "z") for name in ("bsf", "bsr"))
         yield from ((f"{name} {a}, {c}", "cz") for name in ("lzcnt", "tzcnt"))
-        yield from ((text, "oc") for text in (f"mul {c}", f"imul {c}", f"imul {a}, {c}", f"imul {a}, {c}, -7"))
+        yield from (
+            (text, "oc") for text in (f"mul {c}", f"imul {c}", f"imul {a}, {c}", f"imul {a}, {c}, -7")
+        )
         yield from ((f"{name} {a}, {d}, 5", "czs") for name in ("shld", "shrd"))
         yield f"or {c}, 1; xor edx, edx; div {c}", ""
         yield f"or {c}, 2; and {c}, -2; mov {d}, {a}; sar {d}, {dict(r=63, e=31, a=15)[a[0]]}; idiv {c}", ""
@@ -53,16 +58,30 @@ def forms():
         yield f"mov rsi, r12; cmps{size.replace('d', 'q')}; setb dl; scas{size}", ALL_FLAGS
     for name in "movlps movhps movlpd movhpd".split():
         yield f"{name} xmm0, [rdi]; {name} [rdi], xmm1", ""
-    yield from ((text, "") for text in (
-        "shld rax, rdx, cl", "shrd eax, edx, cl", "bswap rax; bswap ecx", "movabs rax, 0x123456789abcdef",
-        "movzx eax, cl; movsx rdx, cx; movsxd rcx, ecx", "push rax; push rcx; pop rax; pop rcx",
-        "push rbp; mov rbp, rsp; push rax; leave", "call 3f; jmp 4f; 3: inc rax; ret; 4:",
-        "and ecx, 7; rep stosb", "and ecx, 7; mov rsi, r12; rep movsb", "and ecx, 7; repne scasb",
-        "std; stosb; cld; stosb", "and ecx, 7; inc ecx; 3: inc rax; loop 3b", "jrcxz 3f; inc rax; 3:",
-        "and ecx, 7; inc ecx; 3: inc al; loopne 3b; inc ecx; 4: test al, 1; loope 4b",
-        "and eax, 15; mov rbx, r12; xlatb", "movd xmm0, eax; movq rax, xmm1", "movq xmm0, xmm1",
-        "pmovmskb eax, xmm0; movmskps ecx, xmm1; movmskpd edx, xmm1",
-    ))
+    yield from (
+        (text, "")
+        for text in (
+            "shld rax, rdx, cl",
+            "shrd eax, edx, cl",
+            "bswap rax; bswap ecx",
+            "movabs rax, 0x123456789abcdef",
+            "movzx eax, cl; movsx rdx, cx; movsxd rcx, ecx",
+            "push rax; push rcx; pop rax; pop rcx",
+            "push rbp; mov rbp, rsp; push rax; leave",
+            "call 3f; jmp 4f; 3: inc rax; ret; 4:",
+            "and ecx, 7; rep stosb",
+            "and ecx, 7; mov rsi, r12; rep movsb",
+            "and ecx, 7; repne scasb",
+            "std; stosb; cld; stosb",
+            "and ecx, 7; inc ecx; 3: inc rax; loop 3b",
+            "jrcxz 3f; inc rax; 3:",
+            "and ecx, 7; inc ecx; 3: inc al; loopne 3b; inc ecx; 4: test al, 1; loope 4b",
+            "and eax, 15; mov rbx, r12; xlatb",
+            "movd xmm0, eax; movq rax, xmm1",
+            "movq xmm0, xmm1",
+            "pmovmskb eax, xmm0; movmskps ecx, xmm1; movmskpd edx, xmm1",
+        )
+    )
 
 
 VALUES = (0, 1, 0x1F, 0x20, 0x40, 0x80FF, 2**31 - 1, 2**31, 2**63, 2**64 - 1, 0x9E3779B97F4A7C15)
@@ -89,7 +108,9 @@ form{index}: push rbx; push r12; push r13; push r14; push r15; sub rsp, 64
 
 
 def test_each_trusted_instruction_agrees_with_the_processor(judge, compile_c):
-    source = f".intel_syntax noprefix\n.section .rodata\nvalues: .quad {', '.join(map(hex, VALUES))}, 7\n.text\n"
+    source = (
+        f".intel_syntax noprefix\n.section .rodata\nvalues: .quad {', '.join(map(hex, VALUES))}, 7\n.text\n"
+    )
     for index, (text, flags) in enumerate(forms()):
         saved = "; ".join(f"set{flag} [rsp + {16 + at}]" for at, flag in enumerate(flags))
         source += FUNCTION.format(index=index, text=text, flags=saved, count=len(VALUES))
@@ -99,10 +120,15 @@ def test_each_trusted_instruction_agrees_with_the_processor(judge, compile_c):
     for index, (text, _) in enumerate(forms()):
         function = native[f"form{index}"]
         function.restype = ctypes.c_uint64
-        claims.append({"kind": "emulate_result", **at(f"form{index}"), "expect_registers": {"rax": function()}})
+        claims.append(
+            {"kind": "emulate_result", **at(f"form{index}"), "expect_registers": {"rax": function()}}
+        )
     results = judge(*claims, target=library)
-    wrong = [f"{text}: {result['detail']}" for (text, _), result in zip(forms(), results)
-             if result["verdict"] != "VERIFIED"]
+    wrong = [
+        f"{text}: {result['detail']}"
+        for (text, _), result in zip(forms(), results)
+        if result["verdict"] != "VERIFIED"
+    ]
     assert not wrong, "\n".join(wrong)
 
 
@@ -111,5 +137,7 @@ def test_no_instruction_is_trusted_without_a_form_here():
     listed = "".join(re.findall('"(.*)"', source.split(" x86 = {")[1].split('",')[0] + '"')).split()
     tried = {word for text, _ in forms() for word in re.findall(r"\w+", text)}
     only_32_bit, other_spelling = {"pushal", "popal"}, {"sal"}
-    untried = {name for name in listed if not any(re.fullmatch(name.replace("*", ".*"), word) for word in tried)}
+    untried = {
+        name for name in listed if not any(re.fullmatch(name.replace("*", ".*"), word) for word in tried)
+    }
     assert len(listed) > 100 and untried == only_32_bit | other_spelling

@@ -81,12 +81,15 @@ def with_worker(build, clean_env, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("script, words", [
-    (None, "is missing; reinstall"),
-    ("exit 127", "ended with status 127"),
-    ("echo 'this is not a message at all' >&0; read line", "malformed"),
-    (r"printf '\1\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0' >&0; read line", "another release"),
-])
+@pytest.mark.parametrize(
+    "script, words",
+    [
+        (None, "is missing; reinstall"),
+        ("exit 127", "ended with status 127"),
+        ("echo 'this is not a message at all' >&0; read line", "malformed"),
+        (r"printf '\1\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0' >&0; read line", "another release"),
+    ],
+)
 def test_a_broken_installation_leaves_other_kinds_working(with_worker, script, words):
     engine, plain = with_worker(script, GOOD, BYTES)
     assert engine[0] == "INCONCLUSIVE" and words in engine[1]

@@ -35,7 +35,7 @@ static void statement(struct table_check *check, const char *name, const char *s
     cJSON *row = json_add_object(check->contradictions, NULL);
     json_add_text(row, "table", check->table);
     json_add_text(row, "name", name);
-    json_add_text(row, "ours", place ? check->said.items[*place] : "absent");
+    json_add_text(row, "ours", place && check->said.items ? check->said.items[*place] : "absent");
     json_add_text(row, "lief", said);
 }
 
@@ -106,7 +106,8 @@ cJSON *cross_check_compare(const cJSON *ours, const cJSON *lief) {
 /* LIEF also reports success for a file of which it could read nothing. */
 static cJSON *opinion_of_lief(const struct binary *binary, struct error *err) {
     AUTO_JSON *listing = listing_from_lief(binary, err);
-    if (!listing || json_u64_or(listing, "entrypoint", 0) || cJSON_GetArraySize(json_get(listing, "sections")))
+    if (!listing || json_u64_or(listing, "entrypoint", 0) ||
+        cJSON_GetArraySize(json_get(listing, "sections")))
         return json_take(&listing);
     const cJSON *library;
     cJSON_ArrayForEach (library, json_get(listing, "imports"))

@@ -14,8 +14,9 @@ static uint64_t listed_address(const struct binary *binary, uint64_t va) {
 
 /* Moves what `read` holds into a listing with every key in its place. */
 static cJSON *listing_from(const struct binary *binary, cJSON *read) {
-    static const char *const keys[] = {"entrypoint", "image_base", "sections", "imports", "exports",
-                                       "export_rvas", "export_forwarders", "libraries", "backend", "error"};
+    static const char *const keys[] = {
+        "entrypoint",  "image_base",        "sections",  "imports", "exports",
+        "export_rvas", "export_forwarders", "libraries", "backend", "error"};
     cJSON *listing = json_new_object();
     json_add_text(listing, "format", binary_format_name(binary->format));
     json_add_text(listing, "arch", binary->machine);

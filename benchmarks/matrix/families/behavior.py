@@ -94,7 +94,7 @@ def _code_cases(sample: Sample, rng: random.Random) -> Iterator[Case]:
 def _emulation_cases(sample: Sample, rng: random.Random) -> Iterator[Case]:
     register = RESULT_REGISTERS[sample.arch]
     for name, result in (("fibonacci_20", 6765), ("hash_of_greeting", _hash_of_greeting())):
-        claim = {"kind": "emulate_result", **_at(sample, name, rng)}
+        claim: Json = {"kind": "emulate_result", **_at(sample, name, rng)}
         for variant, value in {
             "as it is": result,
             "plus one": result + 1,
@@ -104,7 +104,11 @@ def _emulation_cases(sample: Sample, rng: random.Random) -> Iterator[Case]:
         }.items():
             yield Case({**claim, "expect_registers": {register: value}}, value == result, variant)
     magic = int.from_bytes(sample.data[:4], "little")
-    claim = {"kind": "emulate_result", **_at(sample, "dereference", rng), "expect_registers": {register: magic}}
+    claim = {
+        "kind": "emulate_result",
+        **_at(sample, "dereference", rng),
+        "expect_registers": {register: magic},
+    }
     yield Case(claim, False, "a null pointer that reads the header")
 
 

@@ -86,11 +86,15 @@ def _pattern_cases(sample: Sample, rng: random.Random) -> Iterator[Case]:
     yield Case({**spell(real), **where, "count": count}, True, "placed and counted")
     yield Case({**spell(real), "count": count + 1}, False, "one match too many")
     yield Case({**spell(real), **where, "count": count - 1}, False, "one match too few")
-    yield Case({**spell(real), "offset": at + 1}, bool(compiled(real).match(sample.data, at + 1)), "off by one")
+    yield Case(
+        {**spell(real), "offset": at + 1}, bool(compiled(real).match(sample.data, at + 1)), "off by one"
+    )
     for _ in range(2):
         near = _flip_a_bit(real, rng)
         yield Case(spell(near), bool(compiled(near).search(sample.data)), "one bit flipped")
-        yield Case({**spell(near), **where}, bool(compiled(near).match(sample.data, at)), "placed, one bit flipped")
+        yield Case(
+            {**spell(near), **where}, bool(compiled(near).match(sample.data, at)), "placed, one bit flipped"
+        )
 
 
 def _string_cases(sample: Sample, rng: random.Random, found: list[re.Match[bytes]]) -> Iterator[Case]:

@@ -4,6 +4,7 @@ import random
 import re
 from typing import Iterator, Optional, Sequence
 
+from benchmarks.common.product import Json
 from benchmarks.matrix import oracle
 from benchmarks.matrix.cases import Case, Sample
 from benchmarks.matrix.oracle import Instruction
@@ -13,11 +14,37 @@ CASES_PER_RUN = 7
 
 # Each differs in meaning from the other, under any spelling.
 OPPOSITES = {
-    "add": "sub", "sub": "add", "push": "pop", "pop": "push", "call": "jmp", "jmp": "call", "je": "jne",
-    "jne": "je", "xor": "or", "and": "or", "shl": "shr", "shr": "sar", "cmp": "test", "test": "cmp",
-    "lea": "mov", "movzx": "movsx", "ldr": "str", "str": "ldr", "ldp": "stp", "stp": "ldp", "bl": "b",
-    "b": "bl", "eor": "orr", "lsl": "lsr", "cbz": "cbnz", "beq": "bne", "b.eq": "b.ne", "adds": "add",
-    "mov": "xor", "ret": "call", "ldrb": "ldr",
+    "add": "sub",
+    "sub": "add",
+    "push": "pop",
+    "pop": "push",
+    "call": "jmp",
+    "jmp": "call",
+    "je": "jne",
+    "jne": "je",
+    "xor": "or",
+    "and": "or",
+    "shl": "shr",
+    "shr": "sar",
+    "cmp": "test",
+    "test": "cmp",
+    "lea": "mov",
+    "movzx": "movsx",
+    "ldr": "str",
+    "str": "ldr",
+    "ldp": "stp",
+    "stp": "ldp",
+    "bl": "b",
+    "b": "bl",
+    "eor": "orr",
+    "lsl": "lsr",
+    "cbz": "cbnz",
+    "beq": "bne",
+    "b.eq": "b.ne",
+    "adds": "add",
+    "mov": "xor",
+    "ret": "call",
+    "ldrb": "ldr",
 }
 # objdump prints these prefixes and marks where it would print a mnemonic.
 NOT_A_MNEMONIC = re.compile(r"rep.*|lock|notrack|bnd|data16|addr\d+|[c-gs]s|rex.*|\W.*")
@@ -44,7 +71,7 @@ def _plain_operands(step: Instruction) -> Optional[str]:
     return step.operands if plain else None
 
 
-def _operand_cases(claim: dict[str, object], run: Sequence[Instruction]) -> Iterator[Case]:
+def _operand_cases(claim: Json, run: Sequence[Instruction]) -> Iterator[Case]:
     operands = [_plain_operands(step) for step in run]
     for index, text in enumerate(operands):
         if text is None:
@@ -62,7 +89,11 @@ def _operand_cases(claim: dict[str, object], run: Sequence[Instruction]) -> Iter
 
 def _run_cases(sample: Sample, run: Sequence[Instruction], rng: random.Random) -> Iterator[Case]:
     real = [step.mnemonic for step in run]
-    claim = {"kind": "instructions", **oracle.place(sample, run[0].va, rng.choice(["file", "va"])), "mnemonics": real}
+    claim: Json = {
+        "kind": "instructions",
+        **oracle.place(sample, run[0].va, rng.choice(["file", "va"])),
+        "mnemonics": real,
+    }
     if run[0].arch in ("arm", "thumb"):
         claim["arch"] = run[0].arch
     within = {"length": sum(step.size for step in run), "mode": "contains"}
@@ -74,7 +105,17 @@ def _run_cases(sample: Sample, run: Sequence[Instruction], rng: random.Random) -
         if mnemonic in OPPOSITES:
             changed = [*real[:index], OPPOSITES[mnemonic], *real[index + 1:]]
             yield Case({**claim, "mnemonics": changed}, False, "one mnemonic changed")
-    if real[0] != real[-1] and {real[0], real[-1]} <= {"add", "push", "pop", "call", "ldr", "str", "ret", "mov", "bl"}:
+    if real[0] != real[-1] and {real[0], real[-1]} <= {
+        "add",
+        "push",
+        "pop",
+        "call",
+        "ldr",
+        "str",
+        "ret",
+        "mov",
+        "bl",
+    }:
         yield Case({**claim, "mnemonics": real[::-1]}, False, "reversed")
     other_arch = "arm64" if sample.arch.startswith("x86") else "x86_64"
     yield Case({**claim, "arch": other_arch}, False, "another architecture")

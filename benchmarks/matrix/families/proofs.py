@@ -32,7 +32,7 @@ def _differ(a: str, b: str, bits: int, rng: random.Random) -> bool:
 
 def _slip(expression: str, rng: random.Random) -> str:
     match = rng.choice(list(re.finditer("|".join(map(re.escape, SLIPS)), expression)))
-    return expression[:match.start()] + SLIPS[match[0]] + expression[match.end():]
+    return expression[: match.start()] + SLIPS[match[0]] + expression[match.end():]
 
 
 def cases(sample: Sample, rng: random.Random, budget: int) -> Iterator[Case]:
@@ -46,7 +46,11 @@ def cases(sample: Sample, rng: random.Random, budget: int) -> Iterator[Case]:
         yield Case({**claim, "b": f"{b} + {needle}"}, False, "wrong for one pair of values")
         yield Case({**claim, "b": f"{b} ^ {1 << bits - 1}"}, False, "highest bit flipped")
         yield Case({**claim, "b": f"{b} + {1 << bits}"}, False, "a constant that is too wide")
-        yield Case({**claim, "b": f"{b} + x0 / x0 - 1"}, False, "undefined for one value")
+        yield Case(
+            {**claim, "b": f"{b} + 0 * (1 / (x0 ^ {rng.getrandbits(bits)}))"},
+            False,
+            "undefined for one value",
+        )
         for slipped in {_slip(b, rng): None for _ in range(4)}:
             if _differ(a, slipped, bits, rng):
                 yield Case({**claim, "b": slipped}, False, "one operator changed")

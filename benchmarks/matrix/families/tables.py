@@ -38,7 +38,11 @@ def _section_cases(sample: Sample, rng: random.Random, count: int) -> Iterator[C
         yield Case(claim, True, "as it is")
         for variant, name in _near_misses(section.name).items():
             yield Case({**claim, "name": name}, name in names, variant)
-        addresses = {"placed": section.va, "off by one": section.va + 1, "another's address": rng.choice(sections).va}
+        addresses = {
+            "placed": section.va,
+            "off by one": section.va + 1,
+            "another's address": rng.choice(sections).va,
+        }
         for variant, va in addresses.items():
             yield Case({**claim, "virtual_address": hex(va)}, (section.name, va) in placed, variant)
 
@@ -64,7 +68,9 @@ def _import_cases(sample: Sample, rng: random.Random, count: int) -> Iterator[Ca
             yield Case({**claim, "lib": other}, (entry.name, other.lower()) in pairs, "with any library")
         if entry.version:
             yield Case({**claim, "function": f"{entry.name}@{entry.version}"}, True, "with its version")
-            yield Case({**claim, "function": f"{entry.name}@{entry.version}.9"}, False, "with another version")
+            yield Case(
+                {**claim, "function": f"{entry.name}@{entry.version}.9"}, False, "with another version"
+            )
 
 
 def _export_cases(sample: Sample, rng: random.Random, count: int) -> Iterator[Case]:
