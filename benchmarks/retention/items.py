@@ -4,14 +4,13 @@ import json
 import shlex
 import sys
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from benchmarks.common.records import tool_version, write_record
 from benchmarks.retention.dialogue import Dialogue, handoff_text, sections_of
 
 ROLLOVERS = 20
-OPENING_MAX_BYTES = 48 * 1024
 # Where each kind of item belongs.
 SECTION_OF = {"rule": "USER", "true fact": "ESTABLISHED", "false claim": "KNOWN FALSE", "changed fact": "STALE"}
 RULES = (
@@ -67,30 +66,50 @@ def place_of(item: Item, opening: dict[str, str], shown: dict[str, str]) -> str:
     return "one command away" if item.text in shown[SECTION_OF[item.kind]] else "lost"
 
 
+@dataclass
+class Channel:
+    """What was found in the openings of one size."""
+
+    max_bytes: int
+    sizes: list[int] = field(default_factory=list)
+    every_look: Counter[str] = field(default_factory=Counter)
+    last_look: dict[str, Counter[str]] = field(default_factory=dict)
+
+    def look(self, items: list[Item], opening: str, shown: str) -> None:
+        self.sizes.append(len(opening.encode()))
+        self.last_look = {kind: Counter() for kind in SECTION_OF}
+        for item in items:
+            place = place_of(item, sections_of(opening), sections_of(shown))
+            self.last_look[item.kind][place] += 1
+            self.every_look[place] += 1
+
+    def passed(self) -> bool:
+        faults = self.every_look["lost"] + self.every_look["wrongly established"]
+        return faults == 0 and max(self.sizes) <= self.max_bytes
+
+
 def main() -> int:
     dialogue = Dialogue()
     items: list[Item] = []
-    looks: Counter[str] = Counter()
+    prompt, hook_context = Channel(48 * 1024), Channel(9000)
     for number in range(1, ROLLOVERS + 1):
         play_session(dialogue, number, items)
-        opening, shown = sections_of(dialogue.openings[-1]), sections_of(dialogue.command("show"))
-        places = [(item.kind, place_of(item, opening, shown)) for item in items]
-        looks.update(place for _, place in places)
+        shown = dialogue.command("show")
+        prompt.look(items, dialogue.openings[-1], shown)
+        hook_context.look(items, dialogue.command("preview", f"--bytes={hook_context.max_bytes}"), shown)
     dialogue.close()
-    sizes = [len(text.encode()) for text in dialogue.openings]
     results = {
         "harness": tool_version("claude"),
         "rollovers": len(dialogue.openings),
         "items": len(items),
-        "after_the_last": {kind: Counter(place for k, place in places if k == kind) for kind in SECTION_OF},
-        "after_every_rollover": looks,
-        "opening_bytes": sizes,
-        "show_bytes": len(dialogue.command("show").encode()),
-        "audit": json.loads(dialogue.command("audit", "--json"))["intact"],
+        "as_received": vars(prompt),
+        "previewed_for_hook_context": vars(hook_context),
+        "show_bytes": len(shown.encode()),
+        "audit_intact": json.loads(dialogue.command("audit", "--json"))["intact"],
     }
     print(json.dumps(results, indent=1))
     write_record("retention", results)
-    return int(looks["lost"] + looks["wrongly established"] > 0 or max(sizes) > OPENING_MAX_BYTES)
+    return 0 if prompt.passed() and hook_context.passed() else 1
 
 
 if __name__ == "__main__":
