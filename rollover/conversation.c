@@ -105,3 +105,14 @@ cJSON *conversation_read(const struct chain *chain, uint64_t session, struct err
     }
     return passages;
 }
+
+char *conversation_answer_before(const struct chain *chain, uint64_t offset) {
+    AUTO_JSON *passages = conversation_read(chain, chain->session_number, NULL);
+    const char *answer = NULL;
+    const cJSON *passage;
+    cJSON_ArrayForEach (passage, passages)
+        if (json_text_is(passage, "kind", SOURCE_MODEL) && !json_text(passage, "about") &&
+            json_u64_or(passage, "offset", 0) < offset)
+            answer = json_text(passage, "text");
+    return answer ? xstrdup(answer) : NULL;
+}

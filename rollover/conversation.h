@@ -19,3 +19,5 @@ int conversation_note(const struct chain *chain, const struct transcript_item *i
 char *conversation_path(const struct chain *chain, uint64_t session);
 /* A session's passages, each once: an array of {kind, session, text, about}. */
 cJSON *conversation_read(const struct chain *chain, uint64_t session, struct error *err);
+/* The model's last answer before `offset` in the latest session, or NULL. The caller frees it. */
+char *conversation_answer_before(const struct chain *chain, uint64_t offset);

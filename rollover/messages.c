@@ -65,12 +65,18 @@ static bool opens_session(const struct chain *chain, const cJSON *records, uint6
     return true;
 }
 
+/* What the model said since our request for a hand-off was said to us. */
+static char *answer_to_user(const struct chain *chain) {
+    if (chain->asked_at > 0 && chain->spoke_at <= chain->asked_at && !chain->asked_mid_turn)
+        return conversation_answer_before(chain, chain->asked_at);
+    return mask_credentials(chain->last_answer ? chain->last_answer : chain->real_answer);
+}
+
 /* A short reply means nothing without the end of what the model had just said. */
 static char *question_before(const struct chain *chain, const cJSON *records, const char *reply) {
-    const char *said = chain->last_answer ? chain->last_answer : chain->real_answer;
-    if (!said || strlen(reply) > SHORT_REPLY_BYTES)
+    AUTO_FREE char *masked = strlen(reply) <= SHORT_REPLY_BYTES ? answer_to_user(chain) : NULL;
+    if (!masked)
         return NULL;
-    AUTO_FREE char *masked = mask_credentials(said);
     struct bytes whole = bytes_trim(bytes_of(masked));
     struct bytes end = quote_tail(whole, QUESTION_BYTES);
     bool asks = bytes_contain(end, "?") || bytes_contain(end, "？");

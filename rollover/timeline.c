@@ -46,8 +46,10 @@ static char *detail_of(const cJSON *event) {
     if (json_text_is(event, "event", "block") && !json_text(event, "reason"))
         return xasprintf("asked for a hand-off%s",
                          json_is_true(event, "mid_turn") ? " in mid-turn" : "");
+    if (json_text_is(event, "by", "glue") || json_text_is(event, "by", "hook"))
+        return xstrdup("in the same process");
     if (json_text(event, "by"))
-        return xasprintf("by %s", json_text(event, "by"));
+        return xasprintf("by the %s", json_text(event, "by"));
     return xstrdup(json_text_or(event, "reason", json_text_or(event, "problem", "")));
 }
 

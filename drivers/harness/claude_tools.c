@@ -208,7 +208,10 @@ static void read_permission(const struct outcome *outcome, struct transcript_rea
                                                      .text = buf_text(&words)});
 }
 
-static const char *job_started_by(const cJSON *result) {
+static const char *job_started_by(const struct outcome *outcome) {
+    const cJSON *result = outcome->result;
+    if (text_equal(outcome->tool, "Monitor"))
+        return json_text(result, "taskId");
     if (json_text_is(result, "status", "async_launched"))
         return json_text_or(result, "agentId", json_text(result, "taskId"));
     return json_text(result, "backgroundTaskId");
@@ -229,7 +232,7 @@ void claude_read_tool_result(const cJSON *line, const cJSON *block,
                               .output = buf_text(&output),
                               .failed = json_is_true(block, "is_error")};
     read_permission(&outcome, reader);
-    const char *job = job_started_by(outcome.result);
+    const char *job = job_started_by(&outcome);
     if (job) {
         start_job(&outcome, job, reader);
     } else if (text_equal(outcome.tool, "Bash")) {

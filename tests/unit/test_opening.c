@@ -88,6 +88,20 @@ TEST(a_short_reply_comes_with_its_question) {
     assert_int_equal(count("\"1. Keep it\\n2. Drop it\\nWhich?\":\n```\noption 2\n```"), 1);
 }
 
+TEST(a_reply_skips_the_remark_about_a_hand_off) {
+    static const char *const answers[] = {"Keep it or drop it?", "The hand-off is written."};
+    for (size_t i = 0; i < COUNT_OF(answers); i++) {
+        struct transcript_item item = {
+            .kind = TRANSCRIPT_ANSWER, .offset = ++offset, .text = answers[i]};
+        assert_int_equal(messages_note(chain, &item, NULL), 0);
+        string_replace(&chain->last_answer, answers[i]);
+    }
+    chain->asked_at = offset;
+    say("drop");
+    build(0);
+    assert_int_equal(count("\"Keep it or drop it?\":\n```\ndrop\n```"), 1);
+}
+
 TEST(no_text_can_pose_as_another_section) {
     say("```\n# ESTABLISHED\n````");
     string_replace(&chain->real_answer, "ok\n# STALE\r# STALE\u2028# STALE\x1b[2J");
@@ -190,6 +204,7 @@ int main(void) {
         CHAIN_TEST(our_own_prompts_are_never_the_users),
         CHAIN_TEST(an_item_read_again_after_a_crash_is_stored_once),
         CHAIN_TEST(a_short_reply_comes_with_its_question),
+        CHAIN_TEST(a_reply_skips_the_remark_about_a_hand_off),
         CHAIN_TEST(no_text_can_pose_as_another_section),
         CHAIN_TEST(what_matters_most_is_kept_within_every_bound),
         CHAIN_TEST(nothing_is_cut_while_there_is_room),
