@@ -96,7 +96,7 @@ def test_rare_paths_that_cannot_be_run_keep_a_claim_from_verifying(judge):
         behaves("x0", when_magic("9090")),
         behaves("x0", when_magic("ebfe")),
         behaves("x0", when_magic("0f05"), inputs=[[1]]),
-        behaves("x0 + 0 / x0", when_magic("9090")),
+        behaves("x0 + 0 / x0", when_magic("9090"), inputs=[[1]]),
     )
     assert verdicts(results) == ["VERIFIED"] + 3 * ["INCONCLUSIVE"]
     reasons = [result["evidence"]["stopped"]["reason"] for result in results[1:]]
@@ -204,6 +204,8 @@ caller: mov rax, rdi; call after_caller; ret
 after_caller: inc rax; ret
 jumper: mov rax, rdi; jmp after_jumper
 after_jumper: inc rax; ret
+brancher: mov rax, rdi; test dil, 1; jnz after_brancher; ret
+after_brancher: inc rax; ret
 """
 
 
@@ -214,8 +216,9 @@ def test_length_does_not_cut_off_a_helper_that_follows(judge, compile_c):
         length = at(f"after_{name}")["offset"] - at(name)["offset"]
         return {"kind": "behavior_equiv", **at(name), "length": length, "expr": expr}
 
-    results = judge(claim("caller", "x0 + 1"), claim("caller", "x0"), claim("jumper", "x0"), target=binary)
-    assert verdicts(results) == ["VERIFIED", "REFUTED", "INCONCLUSIVE"]
+    claims = claim("caller", "x0 + 1"), claim("caller", "x0"), claim("jumper", "x0"), claim("brancher", "x0")
+    results = judge(*claims, target=binary)
+    assert verdicts(results) == ["VERIFIED", "REFUTED", "INCONCLUSIVE", "INCONCLUSIVE"]
 
 
 def test_an_object_file_runs_only_as_far_as_it_needs_no_linker(judge, compile_c):

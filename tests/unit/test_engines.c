@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "verifier/engines/cross_check.h"
+#include "verifier/engines/subject.h"
 #include "verifier/toolkit/toolkit.h"
 
 #include <pthread.h>
@@ -74,11 +75,25 @@ TEST(threads_never_get_each_others_answers) {
     }
 }
 
+TEST(a_job_ends_at_the_callers_deadline) {
+    static const uint8_t endless[] = {0xeb, 0xfe};
+    struct subject subject;
+    struct error err = {0};
+    assert_int_equal(
+        subject_from_code(bytes_from(endless, sizeof endless), ARCH_X86_64, 0x1000, &subject, &err),
+        0);
+    subject.deadline_ms = 1;
+    static struct emulate_result result;
+    assert_int_equal(subject_emulate(&subject, UINT64_MAX, &result, &err), -1);
+    assert_string_equal(err.message, "the time for judging claims ran out");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_lief_leaves_out_contradicts_nothing),
         cmocka_unit_test(what_lief_lists_differently_is_a_contradiction),
         cmocka_unit_test(threads_never_get_each_others_answers),
+        cmocka_unit_test(a_job_ends_at_the_callers_deadline),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

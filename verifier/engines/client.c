@@ -194,7 +194,8 @@ static int serve_chunk(int fd, const struct worker_job *job, struct bytes body,
 
 /* Returns the type of the answer, or -1 with errno set. */
 static int converse(int fd, const struct worker_job *job, struct buf *answer) {
-    uint64_t deadline_ms = next_deadline_ms();
+    uint64_t deadline_ms =
+        MIN_OF(next_deadline_ms(), job->deadline_ms ? job->deadline_ms : WIRE_NO_DEADLINE);
     if (wire_send(fd, job->type, job->head, job->tail, deadline_ms) < 0)
         return -1;
     for (;;) {
@@ -214,6 +215,11 @@ int worker_call_text(const struct worker_job *job, struct buf *result, struct er
     if (worker_borrow(&worker, err) < 0)
         return -1;
     int type = converse(worker.fd, job, result);
+    if (type < 0 && errno == ETIMEDOUT && job->deadline_ms &&
+        clock_monotonic_ms() >= job->deadline_ms) {
+        worker_end(worker);
+        return error_set(err, ERROR_SYSTEM, "the time for judging claims ran out");
+    }
     if (type < 0)
         return worker_lost(worker, job->engine, err);
     if (type == MESSAGE_FAILURE || job->taints_worker)

@@ -14,6 +14,7 @@ struct worker_job {
     const struct memory *memory[SIDE_COUNT]; /* what chunks are served from */
     /* The engine may have damaged the worker's memory without a crash, so never use it again. */
     bool taints_worker;
+    uint64_t deadline_ms; /* the caller's own, on clock_monotonic_ms; 0 for none */
 };
 
 /* For a result that is a struct of `size` bytes. */

@@ -4,6 +4,7 @@
 #include "verifier/engines/wire.h"
 #include "verifier/formats/binary.h"
 #include "verifier/judge.h"
+#include "verifier/verify.h"
 
 #include <inttypes.h>
 
@@ -121,12 +122,7 @@ static bool from_inline_code(struct judge *judge, struct subject_args args, stru
            refuse(judge, err.message);
 }
 
-bool subject_from_claim(struct judge *judge, struct subject_args args, struct subject *out) {
-    if (args.code->given == args.offset->given)
-        return refuse(judge, "give either 'offset' or 'code'");
-    if (args.code->given)
-        return from_inline_code(judge, args, out);
-
+static bool from_target(struct judge *judge, struct subject_args args, struct subject *out) {
     const struct binary *binary = judge_binary(judge);
     struct location at;
     enum arch arch;
@@ -139,6 +135,15 @@ bool subject_from_claim(struct judge *judge, struct subject_args args, struct su
                             .follows_windows = binary->format == FORMAT_PE};
     struct error err = {0};
     return place_in_target(binary, &at, args, out, &err) == 0 || refuse(judge, err.message);
+}
+
+bool subject_from_claim(struct judge *judge, struct subject_args args, struct subject *out) {
+    if (args.code->given == args.offset->given)
+        return refuse(judge, "give either 'offset' or 'code'");
+    bool found =
+        args.code->given ? from_inline_code(judge, args, out) : from_target(judge, args, out);
+    out->deadline_ms = judge_options(judge)->deadline_ms;
+    return found;
 }
 
 bool subject_move(struct subject *subject, unsigned nth) {
@@ -160,8 +165,12 @@ bool subject_move(struct subject *subject, unsigned nth) {
 int subject_emulate(const struct subject *subject, uint64_t max_steps, struct emulate_result *out,
                     struct error *err) {
     struct emulate_job request = {subject->program, max_steps};
-    struct worker_job job = {"unicorn", MESSAGE_EMULATE, WIRE_STRUCT(&request), bytes_of(""),
-                             .memory[SIDE_ORIGINAL] = &subject->memory};
+    struct worker_job job = {"unicorn",
+                             MESSAGE_EMULATE,
+                             WIRE_STRUCT(&request),
+                             bytes_of(""),
+                             .memory[SIDE_ORIGINAL] = &subject->memory,
+                             .deadline_ms = subject->deadline_ms};
     return worker_call(&job, out, sizeof *out, err);
 }
 

@@ -12,6 +12,7 @@ struct subject {
     bool is_inline;       /* given as hex, and not found in the target */
     bool follows_windows; /* its calling convention is Microsoft's */
     uint64_t offset;      /* in the target, unless it is inline */
+    uint64_t deadline_ms; /* for running it; 0 for none */
 };
 
 /* Where plain bytes go unless a claim says: a fragment as in the Python tool, a function far from

@@ -46,7 +46,7 @@ static const struct param params[] = {
     {0},
 };
 
-enum { DEFAULT_CODE_ARGUMENTS = 2 };
+enum { DEFAULT_CODE_ARGUMENTS = 2, INPUTS_FOR_FULL_WEIGHT = 1000 };
 
 struct comparison {
     struct subject subjects[SIDE_COUNT];
@@ -151,7 +151,8 @@ static int read_inputs(struct comparison *comparison, const struct arg *inputs, 
 /* Binaries are moved to their `nth` other address; plain bytes only from the second on. */
 static int run(struct comparison *comparison, unsigned nth, struct bytes inputs,
                struct compare_result *result, struct error *err) {
-    struct worker_job job = {"unicorn", MESSAGE_COMPARE, WIRE_STRUCT(&comparison->job), inputs};
+    struct worker_job job = {"unicorn", MESSAGE_COMPARE, WIRE_STRUCT(&comparison->job), inputs,
+                             .deadline_ms = comparison->subjects[SIDE_ORIGINAL].deadline_ms};
     for (size_t side = 0; side < (comparison->job.candidate_is_expr ? 1 : SIDE_COUNT); side++) {
         struct subject *subject = &comparison->subjects[side];
         if (subject->memory.binary || nth > 1)
@@ -229,21 +230,25 @@ static enum verdict report_stop(struct judge *judge, const struct comparison *co
     show_input(&result->input, comparison->job.arguments, json_add_array(stopped, "input"), &text);
     buf_printf(&text, " the %s ", who);
     stop_describe(&result->stop, &comparison->subjects[side].memory, &text);
-    if (stop_is_fault(&result->stop) && result->tested > 0 && comparison->given.len == 0)
+    if (result->stop.reason == STOP_DIVISION_BY_ZERO)
+        buf_add(&text, "; guard the divisor, as in 'x1 ? x0 / x1 : 0'");
+    else if (side == SIDE_ORIGINAL && stop_is_fault(&result->stop) && result->tested > 0 &&
+             comparison->given.len == 0)
         buf_add(&text, "; if it is not meant for every input, give some valid 'inputs'");
     return judge_inconclusive(judge, "for %s", buf_text(&text));
 }
 
-/* Code that is compared with a copy of itself says nothing, and few bits say little. */
-static double weight_of(const struct comparison *comparison) {
+/* Code that is compared with a copy of itself says nothing, and few bits or inputs say little. */
+static double weight_of(const struct comparison *comparison, uint64_t tested) {
     const struct subject *subjects = comparison->subjects;
     size_t shared = MIN_OF(subjects[SIDE_ORIGINAL].code.len, subjects[SIDE_CANDIDATE].code.len);
     if (shared > 0 &&
         memcmp(subjects[SIDE_ORIGINAL].code.data, subjects[SIDE_CANDIDATE].code.data, shared) == 0)
         return 0;
-    double by_width = MIN_OF(1.0, comparison->job.bits / 32.0);
+    double weight = MIN_OF(1.0, comparison->job.bits / 32.0) *
+                    MIN_OF(1.0, (double)tested / INPUTS_FOR_FULL_WEIGHT);
     bool constant = comparison->job.candidate_is_expr && comparison->job.expr.variables == 0;
-    return constant ? by_width / 4 : by_width;
+    return constant ? weight / 4 : weight;
 }
 
 static enum verdict report_agreement(struct judge *judge, const struct comparison *comparison,
@@ -258,7 +263,7 @@ static enum verdict report_agreement(struct judge *judge, const struct compariso
         buf_add(&notes, "; it reads variables, taken as the file initialises them");
     if (result->wrote_memory)
         buf_add(&notes, "; what it writes to memory was not compared");
-    judge_weigh(judge, weight_of(comparison));
+    judge_weigh(judge, weight_of(comparison, result->tested));
     return judge_verified(judge, TIER_TESTED,
                           "they agree on %" PRIu64 " inputs (tested, not proven)%s", result->tested,
                           buf_text(&notes));
@@ -282,7 +287,7 @@ static void state(struct judge *judge, const struct comparison *comparison, cons
         buf_printf(&text, ", in %s", arg[RET_REG].text);
     judge_statement(judge, "%s%s%s", buf_text(&text),
                     result->read_variables ? ", with initial variables" : "",
-                    result->skipped ? ", where neither faults" : "");
+                    result->skipped ? ", where it does not fault" : "");
 
     AUTO_BUF identity = {0};
     buf_printf(&identity, "behavior:%s:%" PRIx64 ":%u:", arch_name(original->program.arch),

@@ -2,6 +2,7 @@
 #include "verifier/engines/client.h"
 #include "verifier/engines/wire.h"
 #include "verifier/kinds/engine_kinds.h"
+#include "verifier/verify.h"
 
 #include <inttypes.h>
 
@@ -104,7 +105,8 @@ static enum verdict judge_prove_equiv(struct judge *judge, const struct arg *arg
     struct prove_result result = {0};
     if (find_easy_witness(job, result.witness))
         return refute(judge, job, result.witness);
-    struct worker_job call = {"Z3", MESSAGE_PROVE, WIRE_STRUCT(job), bytes_of("")};
+    struct worker_job call = {"Z3", MESSAGE_PROVE, WIRE_STRUCT(job), bytes_of(""),
+                              .deadline_ms = judge_options(judge)->deadline_ms};
     if (worker_call(&call, &result, sizeof result, &err) < 0)
         return judge_inconclusive(judge, "%s", err.message);
     json_add_text(judge_evidence(judge), "proof", "z3");

@@ -66,6 +66,11 @@ static uint64_t returned_value(const struct compare_job *job, enum side side,
     return (registers[convention->result] | high) & width_mask(job->bits);
 }
 
+/* It stopped halfway through a function, or branched to what may be the next one. */
+static bool is_unfinished(const struct program *program, const struct run *run) {
+    return run->stack_moved || (program->code_follows && run->branched_last);
+}
+
 static int call_code(struct comparer *comparer, enum side side, const struct input *input,
                      struct call *out) {
     struct run run = {.max_steps = STEPS_PER_RUN,
@@ -85,8 +90,8 @@ static int call_code(struct comparer *comparer, enum side side, const struct inp
     *out = (struct call){run.stop, returned_value(&comparer->job, side, run.registers)};
     if (run.keeps_state)
         out->stop.reason = STOP_KEEPS_STATE;
-    /* Bytes that stop halfway through a function are not a function. */
-    else if (run.stop.reason == STOP_REACHED_END && run.stack_moved)
+    else if (run.stop.reason == STOP_REACHED_END &&
+             is_unfinished(&comparer->job.programs[side], &run))
         out->stop.reason = STOP_UNCLEAR_END;
     return 0;
 }
@@ -157,7 +162,7 @@ static int try_input(struct comparer *comparer, const struct input *input, bool 
     }
     comparer->steps += STEPS_PER_STOP;
     comparer->stopped_steps += comparer->steps - steps_before;
-    if (may_fault && stop_is_fault(&calls[stopped].stop))
+    if (may_fault && stopped == SIDE_ORIGINAL && stop_is_fault(&calls[stopped].stop))
         result->skipped++;
     else
         record_stop(result, input, stopped, &calls[stopped].stop);
@@ -187,7 +192,8 @@ static void learn_expr_constants(struct comparer *comparer) {
     }
 }
 
-/* Given inputs say where the code is meant to work, so with them a generated one may fault. */
+/* Given inputs say where the code is meant to work, so with them the original may fault on a
+ * generated one. */
 static int look_for_difference(struct comparer *comparer, struct bytes given) {
     bool has_given = given.len > 0;
     learn_expr_constants(comparer);

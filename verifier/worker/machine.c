@@ -384,6 +384,8 @@ int machine_run(struct machine *machine, struct run *run, struct error *err) {
         uc_emu_start(machine->uc, program->entry | (program->arch == ARCH_THUMB), never, 0, 0);
     stop_for_engine(machine, code);
     run->read_variables = machine->pages.read_variables;
+    run->branched_last =
+        machine->previous.flow == FLOW_BRANCH && machine->previous.next != run->stop.pc;
     run->keeps_state = machine->pages.keeps_state;
     run->wrote_memory = machine->pages.wrote;
     run->stack_moved = run->registers[register_file_of(program->arch)->sp] != initial_sp;
