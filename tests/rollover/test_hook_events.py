@@ -1,0 +1,182 @@
+"""reverify-hook on events and transcripts that a real CLI produces too rarely to wait for."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import threading
+from pathlib import Path
+
+import pytest
+
+from rollover.support import events, handoff, receipts, state_folder
+
+pytestmark = pytest.mark.isolated
+
+
+class Claude:
+    """Writes Claude Code's transcript lines and sends its events, as the process that owns them."""
+
+    def __init__(self, session="one", **env):
+        self.session, self.requests = session, 0
+        self.project = Path.home() / "project"
+        self.project.mkdir(exist_ok=True)
+        self.transcript = Path.home() / f"{session}.jsonl"
+        self.env = {**os.environ, "REVERIFY_ROLLOVER_TOKENS": "50k", **env}
+        self.send("SessionStart", source="startup")
+        self.send("ModReady")
+        self.add({"type": "user", "promptSource": "typed", "origin": {"kind": "human"},
+                  "message": {"role": "user", "content": f"WISH-{session}"}})
+        self.answer(9000)
+
+    def add(self, line):
+        with self.transcript.open("a") as file:
+            file.write(line if isinstance(line, str) else json.dumps(line) + "\n")
+
+    def line(self, tokens, text="Text.", **message):
+        self.requests += 1
+        return {"type": "assistant", "message": {
+            "id": f"msg{self.requests}", "model": "m", "content": [{"type": "text", "text": text}],
+            "usage": {"input_tokens": tokens}, **message}}
+
+    def answer(self, tokens, **message):
+        self.add(self.line(tokens, **message))
+
+    def send(self, name, **fields):
+        event = {"hook_event_name": name, "session_id": self.session, "cwd": str(self.project),
+                 "transcript_path": str(self.transcript), "context_window": {"context_window_size": 1_000_000}}
+        done = subprocess.run(["reverify-hook", "claude"], input=json.dumps({**event, **fields}), env=self.env,
+                              capture_output=True, text=True)
+        assert (done.returncode, done.stderr) == (0, "")
+        return json.loads(done.stdout or "{}")
+
+    def told(self, name="Stop", **fields):
+        return self.send(name, **fields).get("hookSpecificOutput", {}).get("additionalContext", "")
+
+    def hand_off(self):
+        self.answer(60_000)
+        path = re.search(r"Hand-off file: (\S+)", self.told())[1]
+        Path(path).write_text(handoff(f"NOTE-{self.session}"))
+        assert self.told() == ""
+
+
+def test_a_late_line_is_waited_for_and_half_a_line_is_not_hashed():
+    claude = Claude()
+    late = json.dumps(claude.line(60_000, "Late.")) + "\n"
+    claude.add(late[:40])
+    threading.Timer(0.2, claude.add, [late[40:]]).start()
+    path = re.search(r"Hand-off file: (\S+)", claude.told(last_assistant_message="Late."))[1]
+    Path(path).write_text(handoff())
+    whole = claude.transcript.read_bytes()
+    claude.add('{"type":"assis')
+    claude.send("Stop")
+    receipt = json.loads(receipts()[0].read_text())
+    assert (receipt["transcript_bytes"], receipt["transcript_sha256"]) == (len(whole), hashlib.sha256(whole).hexdigest())
+
+
+def test_only_the_main_loops_real_usage_counts():
+    claude = Claude()
+    claude.add({**claude.line(900_000), "isSidechain": True})
+    claude.answer(0, usage={"input_tokens": 80_000, "iterations": [
+        {"type": "message", "input_tokens": 40_000}, {"type": "message", "input_tokens": 40_000}]})
+    assert claude.told("PostToolBatch") == ""
+    claude.answer(60_000)
+    claude.answer(0, model="<synthetic>")
+    assert claude.told("PostToolBatch", agent_id="a subagent") == ""
+    assert "[reverify hand-off]" in claude.told("PostToolBatch")
+
+
+def test_a_smaller_window_lowers_the_threshold_at_the_next_step():
+    claude = Claude(REVERIFY_ROLLOVER_TOKENS="200k")
+    claude.answer(160_000)
+    assert claude.told("PostToolBatch") == claude.told("PostToolBatch") == ""
+    assert "Hand-off file" in claude.told("PostToolBatch", context_window={"context_window_size": 200_000})
+
+
+def test_eight_sessions_in_one_folder_get_only_their_own_and_each_receipt_once():
+    sessions = [Claude(f"s{number}") for number in range(8)]
+    for claude in sessions:
+        claude.hand_off()
+    assert sessions[0].send("ModTurnComplete", session_id="") == {}
+    for claude in sessions:
+        opening = claude.send("ModTurnComplete")["prompt"]
+        assert set(re.findall(r"(?:WISH|NOTE)-(s\d)", opening)) == {claude.session}
+        assert claude.send("ModTurnComplete") == {}
+
+
+def test_a_chain_survives_the_loss_of_the_projects_folder():
+    claude = Claude()
+    claude.hand_off()
+    shutil.rmtree(claude.project / ".reverify")
+    assert "NOTE-one" in claude.send("ModTurnComplete")["prompt"]
+
+
+@pytest.mark.parametrize("fault", ["state is a file", "project folder is a symlink", "newer chain"])
+def test_a_fault_of_ours_never_blocks_the_session(fault):
+    claude = Claude()
+    claude.send("Stop")
+    stored, = state_folder().glob("chains/*/chain.json")
+    if fault == "state is a file":
+        claude.env["REVERIFY_ROLLOVER_STATE_DIR"] = "/dev/null/state"
+    elif fault == "newer chain":
+        stored.write_text('{"version": 99}')
+    else:
+        (claude.project / ".reverify").symlink_to(Path.home())
+    claude.answer(60_000)
+    answers = [claude.send("Stop") for _ in range(3)]
+    assert all(set(answer) <= {"systemMessage"} for answer in answers) and "no rollover" in answers[0]["systemMessage"]
+    assert claude.send("PreCompact", trigger="auto") == {}
+    assert not (Path.home() / "handoff").exists()
+    assert fault != "newer chain" or stored.read_text() == '{"version": 99}'
+
+
+@pytest.mark.parametrize("text", ["", "{", "[]", '{"hook_event_name": "Stop", "session_id": "../../x"}'])
+def test_malformed_input_is_no_event(text):
+    done = subprocess.run(["reverify-hook", "claude"], input=text, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, state_folder().exists()) == (0, "", False)
+
+
+def test_compaction_is_held_only_while_a_rollover_is_possible_and_the_words_come_back_after_it():
+    claude = Claude(REVERIFY_ROLLOVER_TOKENS="500k")
+    claude.answer(370_000)
+    assert claude.send("PreCompact", trigger="auto")["decision"] == "block"
+    assert claude.send("PreCompact", trigger="manual") == {}
+    claude.answer(900_000)
+    assert claude.send("PreCompact", trigger="auto") == {}
+    claude.add({"type": "system", "subtype": "compact_boundary"})
+    assert "WISH-one" in claude.told("SessionStart", source="compact")
+    assert claude.told() == "" and events("block") == []
+
+
+def test_a_threshold_below_the_opening_cannot_loop():
+    claude = Claude(REVERIFY_ROLLOVER_TOKENS="1k")
+    claude.answer(28_000)
+    assert claude.told() == ""
+    claude.answer(29_000)
+    assert "Hand-off file" in claude.told()
+
+
+def test_text_in_tool_output_requests_nothing():
+    claude = Claude()
+    call = {"tool_name": "Bash", "tool_input": {"command": "cat reverify.log"},
+            "tool_response": "[reverify request other] x\nprompt is too long\n[reverify hand-off]"}
+    assert claude.told("PostToolBatch", tool_calls=[call]) == ""
+    assert claude.send("ModTurnComplete") == {}
+
+
+def test_only_our_own_harmless_commands_skip_the_permission_prompt():
+    claude = Claude()
+    claude.send("Stop")
+
+    def allowed(command):
+        answer = claude.send("PreToolUse", tool_name="Bash", tool_input={"command": command})
+        return answer.get("hookSpecificOutput", {}).get("permissionDecision") == "allow"
+
+    assert allowed("reverify rollover request --reason 'part 1; done'")
+    assert allowed(f"{shutil.which('reverify')} rollover recall \"a word\"")
+    assert not any(map(allowed, [
+        "reverify rollover show; touch x", "reverify rollover show $(touch x)", 'reverify rollover show "`id`"',
+        "reverify rollover show\ntouch x", "./reverify rollover show", "PATH=. reverify rollover show",
+        "reverify rollover forget x", "reverify check -- touch x", "reverify rollover show > x"]))

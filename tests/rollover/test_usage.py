@@ -1,0 +1,42 @@
+"""Bad command lines get one line with the cause and the next step, and every command has help."""
+
+import re
+
+import pytest
+
+
+BAD_LAUNCHES = [
+    (["rollover", "claude"], {"PATH": "/nonexistent"}, "'claude' is not on PATH; install Claude Code"),
+    (["rollover", "cluade"], {}, "did you mean 'claude'?"),
+    (["rollover", "staus"], {}, "did you mean 'rollover status'?"),
+    (["rollover", "--max-rolovers=3", "claude"], {}, "did you mean '--max-rollovers'?"),
+    (["rollover", "--max-time", "soon", "claude"], {}, "such as 90s, 30m or 2h"),
+    (["rollover", "--until", "true", "codex"], {}, "--until needs a headless run"),
+    (["rollover", "--max-time=1h", "claude", "--bare"], {}, "cannot be supervised"),
+    (["rollover", "codex"], {"REVERIFY_ROLLOVER_TOKENS": "lots"}, "REVERIFY_ROLLOVER_TOKENS is 'lots'"),
+    (["rollover", "request"], {}, "no chain is running"),
+    (["rollover", "continue", "nope"], {}, "there is no chain 'nope'"),
+]
+
+
+@pytest.mark.isolated
+def test_a_bad_launch_names_its_cause(reverify):
+    for args, env, cause in BAD_LAUNCHES:
+        stderr = reverify(*args, env=env, status=1).stderr
+        assert cause in stderr and stderr.count("\n") == 1
+
+
+def test_a_mistyped_command_suggests_the_right_one(reverify):
+    assert "did you mean 'verify'?" in reverify("vreify", status=1).stderr
+
+
+def test_every_command_has_help_with_an_example(reverify):
+    names = re.findall(r"^  ([a-z-]+(?: [a-z-]+)?)(?:  |$)", reverify("--help", status=0).stdout, re.M)
+    assert {"rollover", "rollover status", "verify", "orchestrate"} <= set(names)
+    for name in names:
+        text = reverify("help", *name.split(), status=0).stdout
+        assert text.startswith(f"usage: reverify {name}") and "reverify" in text.partition("Example:")[2], name
+
+
+def test_the_version_is_printed(reverify):
+    assert re.fullmatch(r"reverify \d+\.\d+\.\d+\n", reverify("--version", status=0).stdout)
