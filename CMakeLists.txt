@@ -40,5 +40,9 @@ foreach(folder templates base verifier ledger drivers rollover orchestrator hook
   add_subdirectory(${folder})
 endforeach()
 
+if(NOT REVERIFY_FAULT_POINTS)
+  include(cmake/Package.cmake)
+endif()
+
 enable_testing()
 add_subdirectory(tests)

@@ -151,9 +151,23 @@ static int lock_within(int fd, unsigned wait_ms) {
     return 0;
 }
 
+/* Whoever holds the lock may replace the file, and then the one that we waited for is stale. */
+static int open_locked(const char *path, int flags, unsigned wait_ms) {
+    for (;;) {
+        int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | flags, 0600);
+        struct stat held, named;
+        bool locked = fd >= 0 && lock_within(fd, wait_ms) == 0 && fstat(fd, &held) == 0;
+        if (locked && stat(path, &named) == 0 && held.st_ino == named.st_ino)
+            return fd;
+        fd_release(&fd);
+        if (!locked)
+            return -1;
+    }
+}
+
 int file_append(const char *path, struct bytes line, bool durable, struct error *err) {
-    AUTO_FD fd = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
-    off_t end = fd < 0 || lock_within(fd, APPEND_LOCK_WAIT_MS) < 0 ? -1 : lseek(fd, 0, SEEK_END);
+    AUTO_FD fd = open_locked(path, O_APPEND, APPEND_LOCK_WAIT_MS);
+    off_t end = fd < 0 ? -1 : lseek(fd, 0, SEEK_END);
     if (end < 0)
         return error_errno(err, "cannot write '%s'", path);
     char last = '\n';
@@ -168,11 +182,8 @@ int file_append(const char *path, struct bytes line, bool durable, struct error 
 }
 
 int file_lock(const char *path, unsigned wait_ms, struct error *err) {
-    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
-    if (fd >= 0 && lock_within(fd, wait_ms) == 0)
-        return fd;
-    fd_release(&fd);
-    return error_errno(err, "cannot lock '%s'", path);
+    int fd = open_locked(path, 0, wait_ms);
+    return fd >= 0 ? fd : error_errno(err, "cannot lock '%s'", path);
 }
 
 bool file_exists(const char *path) {

@@ -64,6 +64,9 @@ struct command_group {
 extern const struct command_group *const command_groups[];
 const struct command *command_find(const char *name);
 
+/* The commands that are not hidden, in order; NULL past the last. */
+const struct command *command_at(size_t index);
+
 /* A checked command line. Asking for an option that the command does not declare aborts. */
 struct args {
     const struct command *command;

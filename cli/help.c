@@ -71,9 +71,8 @@ const char *help_suggest_command(const char *typed) {
     const char *space = strchr(typed, ' ');
     size_t shared = space ? (size_t)(space - typed) + 1 : 0;
     struct suggestion near = {.word = typed + shared};
-    for (const struct command_group *const *group = command_groups; *group; group++)
-        for (const struct command *const *command = (*group)->commands; *command; command++)
-            if (!(*command)->hidden && strncmp((*command)->name, typed, shared) == 0)
-                suggestion_offer(&near, (*command)->name + shared);
+    for (size_t i = 0; command_at(i); i++)
+        if (strncmp(command_at(i)->name, typed, shared) == 0)
+            suggestion_offer(&near, command_at(i)->name + shared);
     return near.best ? near.best - shared : NULL;
 }

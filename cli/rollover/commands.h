@@ -10,4 +10,5 @@ extern const struct command command_rollover_request;
 extern const struct command command_rollover_snooze;
 extern const struct command command_rollover_off;
 extern const struct command command_rollover_on;
+extern const struct command command_rollover_prune;
 extern const struct command command_rollover_hook;

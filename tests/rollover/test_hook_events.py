@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -11,55 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from rollover.replay import Claude
 from rollover.support import events, handoff, receipts, state_folder
 
 pytestmark = pytest.mark.isolated
-
-
-class Claude:
-    """Writes Claude Code's transcript lines and sends its events, as the process that owns them."""
-
-    def __init__(self, session="one", **env):
-        self.session, self.requests = session, 0
-        self.project = Path.home() / "project"
-        self.project.mkdir(exist_ok=True)
-        self.transcript = Path.home() / f"{session}.jsonl"
-        self.env = {**os.environ, "REVERIFY_ROLLOVER_TOKENS": "50k", **env}
-        self.send("SessionStart", source="startup")
-        self.send("ModReady")
-        self.add({"type": "user", "promptSource": "typed", "origin": {"kind": "human"},
-                  "message": {"role": "user", "content": f"WISH-{session}"}})
-        self.answer(9000)
-
-    def add(self, line):
-        with self.transcript.open("a") as file:
-            file.write(line if isinstance(line, str) else json.dumps(line) + "\n")
-
-    def line(self, tokens, text="Text.", **message):
-        self.requests += 1
-        return {"type": "assistant", "message": {
-            "id": f"msg{self.requests}", "model": "m", "content": [{"type": "text", "text": text}],
-            "usage": {"input_tokens": tokens}, **message}}
-
-    def answer(self, tokens, **message):
-        self.add(self.line(tokens, **message))
-
-    def send(self, name, **fields):
-        event = {"hook_event_name": name, "session_id": self.session, "cwd": str(self.project),
-                 "transcript_path": str(self.transcript), "context_window": {"context_window_size": 1_000_000}}
-        done = subprocess.run(["reverify-hook", "claude"], input=json.dumps({**event, **fields}), env=self.env,
-                              capture_output=True, text=True)
-        assert (done.returncode, done.stderr) == (0, "")
-        return json.loads(done.stdout or "{}")
-
-    def told(self, name="Stop", **fields):
-        return self.send(name, **fields).get("hookSpecificOutput", {}).get("additionalContext", "")
-
-    def hand_off(self):
-        self.answer(60_000)
-        path = re.search(r"Hand-off file: (\S+)", self.told())[1]
-        Path(path).write_text(handoff(f"NOTE-{self.session}"))
-        assert self.told() == ""
 
 
 def test_a_late_line_is_waited_for_and_half_a_line_is_not_hashed():

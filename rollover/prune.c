@@ -1,0 +1,139 @@
+#include "rollover/prune.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/project_dir.h"
+#include "base/text.h"
+#include "rollover/chain.h"
+#include "rollover/host.h"
+#include "rollover/locate.h"
+
+#include <sys/stat.h>
+#include <time.h>
+
+enum { LOCK_WAIT_MS = 10000 };
+
+static bool is_older(const char *path, uint64_t seconds) {
+    struct stat status;
+    return lstat(path, &status) == 0 && time(NULL) - status.st_mtime >= (time_t)seconds;
+}
+
+/* Removes what `doomed` picks among the entries of `folder`. */
+static int remove_where(const char *folder, bool (*doomed)(const char *path, const void *context),
+                        const void *context, struct error *err) {
+    AUTO_STRLIST names = {0};
+    if (dir_list(folder, &names, err) < 0)
+        return -1;
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = path_join(folder, names.items[i]);
+        if (doomed(path, context) && dir_remove_tree(path, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int remove_in_state(const char *relative, bool (*doomed)(const char *, const void *),
+                           const void *context, struct error *err) {
+    AUTO_FREE char *folder = state_path(relative);
+    return remove_where(folder, doomed, context, err);
+}
+
+static bool is_named_for(const char *path, const void *id) {
+    return text_starts_with(path_name(path), id);
+}
+
+static bool line_belongs_to(struct bytes text, const struct strlist *ids) {
+    AUTO_JSON *record = json_parse_foreign(text);
+    return strlist_has(ids, json_text(record, "chain"));
+}
+
+static bool points_to(const char *path, const void *ids) {
+    AUTO_BUF text = {0};
+    return file_read(path, MIB, &text, NULL) == 0 && line_belongs_to(buf_bytes(&text), ids);
+}
+
+static bool is_of_old_process(const char *path, const void *seconds) {
+    AUTO_FREE char *key = xstrndup(path_name(path), strcspn(path_name(path), "."));
+    return is_older(path, *(const uint64_t *)seconds) && !process_is_alive(key);
+}
+
+static bool is_old(const char *path, const void *seconds) {
+    return is_older(path, *(const uint64_t *)seconds);
+}
+
+/* A harness with no transcript of its own has one that we keep. */
+static int remove_own_transcripts(const struct chain *chain, struct error *err) {
+    AUTO_FREE char *ours = state_path("transcripts/");
+    const cJSON *session;
+    cJSON_ArrayForEach (session, chain->sessions) {
+        const char *path = json_text(session, "transcript");
+        if (text_starts_with(path, ours) && !strstr(path, "/../") && dir_remove_tree(path, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* The chain's own folder goes last, so that a prune that was cut short can be run again. */
+static int remove_chain(const struct chain *chain, struct error *err) {
+    AUTO_FREE char *root = project_dir_locate(chain->project, NULL);
+    AUTO_FREE char *handoffs = path_join(root, "handoff");
+    if (project_dir_check(root, "handoff", NULL) == 0)
+        remove_where(handoffs, is_named_for, chain->id, NULL); /* the project may be gone */
+    if (remove_own_transcripts(chain, err) < 0 ||
+        remove_in_state("receipts", is_named_for, chain->id, err) < 0)
+        return -1;
+    return dir_remove_tree(chain->folder, err);
+}
+
+static int remove_events(const struct strlist *ids, struct error *err) {
+    AUTO_FREE char *path = state_path("events.jsonl");
+    if (ids->count == 0 || !file_exists(path))
+        return 0;
+    AUTO_FD lock = file_lock(path, LOCK_WAIT_MS, err);
+    AUTO(mapped_file_close) struct mapped_file log = {0};
+    if (lock < 0 || mapped_file_open(path, &log, err) < 0)
+        return -1;
+    AUTO_BUF kept = {0};
+    for (struct bytes rest = log.bytes, line; bytes_next_line(&rest, &line);) {
+        if (!line_belongs_to(line, ids)) {
+            buf_add_bytes(&kept, line);
+            buf_add_char(&kept, '\n');
+        }
+    }
+    return file_write_atomic(path, buf_bytes(&kept), 0600, err);
+}
+
+static int prune_one(const char *id, const struct prune_options *options, struct strlist *removed,
+                     struct error *err) {
+    AUTO_CHAIN *chain = chain_open(id, err);
+    if (!chain)
+        return options->only ? -1 : 0;
+    if (chain_is_live(chain))
+        return options->only ? error_set(err, ERROR_INPUT, "chain %s is running; end it first", id)
+                             : 0;
+    AUTO_FREE char *stored = chain_path(chain, "chain.json");
+    if (!options->only && !is_older(stored, options->older_than_seconds))
+        return 0;
+    strlist_add(removed, id);
+    return options->dry_run ? 0 : remove_chain(chain, err);
+}
+
+int prune_chains(const struct prune_options *options, struct strlist *removed, struct error *err) {
+    AUTO_STRLIST ids = {0};
+    if (options->only)
+        strlist_add(&ids, options->only);
+    else if (chain_list(&ids, err) < 0)
+        return -1;
+    for (size_t i = 0; i < ids.count; i++)
+        if (prune_one(ids.items[i], options, removed, err) < 0)
+            return -1;
+    if (options->dry_run)
+        return 0;
+    if (remove_events(removed, err) < 0 ||
+        remove_in_state("sessions", points_to, removed, err) < 0 ||
+        remove_in_state("invitations", points_to, removed, err) < 0 ||
+        remove_in_state("checks", is_old, &options->older_than_seconds, err) < 0 ||
+        remove_in_state("processes", is_of_old_process, &options->older_than_seconds, err) < 0)
+        return -1;
+    return remove_in_state("runs", is_of_old_process, &options->older_than_seconds, err);
+}
