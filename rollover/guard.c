@@ -10,7 +10,8 @@ enum {
     REFUSALS = 6,            /* of tools, where that is the only way to end a turn */
 };
 
-enum { CAP_PERCENT = 75, LAST_CHANCE_PERCENT = 85 };
+enum { CAP_PERCENT = 75, JOBS_PERCENT = 80, HOLD_PERCENT = 95 };
+enum { WINDOW_RESERVE = 30000 }; /* Claude Code refuses to send from 23k below its window */
 
 static uint64_t share_of_window(const struct guard_facts *facts, unsigned percent) {
     return facts->window / 100 * percent + facts->window % 100 * percent / 100;
@@ -40,10 +41,18 @@ uint64_t guard_trigger(const struct guard *guard, const struct guard_facts *fact
     return MAX_OF(trigger, guard->rearmed_at);
 }
 
-/* The size past which we wait for nothing, and hold nothing back. */
-static uint64_t last_chance(const struct guard *guard, const struct guard_facts *facts) {
-    return facts->window ? share_of_window(facts, LAST_CHANCE_PERCENT)
+/* The size up to which background jobs are waited for. It leaves room for the hand-off. */
+static uint64_t jobs_limit(const struct guard *guard, const struct guard_facts *facts) {
+    return facts->window ? share_of_window(facts, JOBS_PERCENT)
                          : guard_trigger(guard, facts) + rearm_step(facts);
+}
+
+/* The size up to which compaction may be held back. */
+static uint64_t hold_limit(const struct guard *guard, const struct guard_facts *facts) {
+    if (!facts->window)
+        return jobs_limit(guard, facts) + WINDOW_RESERVE;
+    return MIN_OF(share_of_window(facts, HOLD_PERCENT),
+                  facts->window - MIN_OF(facts->window, WINDOW_RESERVE));
 }
 
 bool guard_awaits_handoff(const struct guard *guard) {
@@ -88,7 +97,7 @@ static enum guard_action watch(struct guard *guard, bool mid_turn,
     if (!forced && is_on(guard, facts) && lacks_room(facts))
         return explain(guard);
     bool due = trigger && facts->tokens >= MAX_OF(trigger, mid_turn ? guard->quiet_until : 0);
-    if (!forced && (!due || (facts->jobs_at_risk && facts->tokens < last_chance(guard, facts))))
+    if (!forced && (!due || (facts->jobs_at_risk && facts->tokens < jobs_limit(guard, facts))))
         return GUARD_DO_NOTHING;
     if (!facts->can_succeed)
         return explain(guard);
@@ -167,7 +176,7 @@ static bool can_replace(const struct guard_facts *facts) {
 }
 
 static bool holds_compaction(const struct guard *guard, const struct guard_facts *facts) {
-    uint64_t trigger = guard_trigger(guard, facts), limit = last_chance(guard, facts);
+    uint64_t trigger = guard_trigger(guard, facts), limit = hold_limit(guard, facts);
     if (!can_replace(facts) || guard->failed || facts->overflowed || facts->tokens == 0 ||
         facts->tokens >= limit)
         return false;

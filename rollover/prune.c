@@ -74,11 +74,14 @@ static int remove_own_transcripts(const struct chain *chain, struct error *err) 
 }
 
 /* The chain's own folder goes last, so that a prune that was cut short can be run again. */
-static int remove_chain(const struct chain *chain, struct error *err) {
+static int remove_chain(const struct chain *chain, uint64_t output_seconds, struct error *err) {
     AUTO_FREE char *root = project_dir_locate(chain->project, NULL);
     AUTO_FREE char *handoffs = path_join(root, "handoff");
     if (project_dir_check(root, "handoff", NULL) == 0)
         remove_where(handoffs, is_named_for, chain->id, NULL); /* the project may be gone */
+    AUTO_FREE char *output = path_join(root, "output");
+    if (project_dir_check(root, "output", NULL) == 0)
+        remove_where(output, is_old, &output_seconds, NULL);
     if (remove_own_transcripts(chain, err) < 0 ||
         remove_in_state("receipts", is_named_for, chain->id, err) < 0)
         return -1;
@@ -115,7 +118,7 @@ static int prune_one(const char *id, const struct prune_options *options, struct
     if (!options->only && !is_older(stored, options->older_than_seconds))
         return 0;
     strlist_add(removed, id);
-    return options->dry_run ? 0 : remove_chain(chain, err);
+    return options->dry_run ? 0 : remove_chain(chain, options->older_than_seconds, err);
 }
 
 int prune_chains(const struct prune_options *options, struct strlist *removed, struct error *err) {

@@ -176,8 +176,9 @@ static int act(struct turn *turn, enum guard_action action, struct error *err) {
 static int decide(struct turn *turn, enum guard_event event, struct error *err) {
     struct chain *chain = turn->chain;
     turn->facts.can_end_turn = turn->event->can_end_turn;
-    /* A headless CLI ends with its turn, so there would be no later moment. */
-    turn->facts.jobs_at_risk &= !(chain->headless && event == GUARD_TURN_END);
+    /* Where a headless CLI ends with its turn, there would be no later moment. */
+    if (chain->headless && event == GUARD_TURN_END)
+        turn->facts.jobs_at_risk &= harness_find(chain->harness)->outlasts_jobs;
     if (guard_awaits_handoff(&chain->guard) && (event == GUARD_STEP || event == GUARD_TURN_END)) {
         ask_inspect(chain, turn->event->last_answer, &turn->submission);
         turn->facts.handoff = turn->submission.grade;

@@ -242,6 +242,7 @@ const struct harness harness_claude = {
     .session_variable = "CLAUDE_CODE_SESSION_ID",
     .transcript = &claude_transcript,
     .has_background_sessions = true,
+    .outlasts_jobs = true,
     .understand = understand,
     .prepare = prepare,
     .cannot_restore = cannot_restore,

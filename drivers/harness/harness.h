@@ -52,6 +52,7 @@ struct harness {
     const char *session_variable; /* gives its tools the session id; may be NULL */
     const struct transcript_format *transcript;
     bool has_background_sessions;
+    bool outlasts_jobs; /* headless, it does not exit while a background job runs */
 
     /* Fills in all but `words` and `output_is_piped`. */
     void (*understand)(struct invocation *invocation);

@@ -68,8 +68,9 @@ static void catch_signals(bool on) {
     for (size_t i = 0; i < COUNT_OF(caught_signals); i++) {
         struct sigaction action = {0};
         sigaction(caught_signals[i], NULL, &action);
-        /* What was ignored for us, as by nohup, stays ignored for the CLI. */
-        if (action.sa_handler == SIG_IGN && caught_signals[i] != SIGCHLD)
+        /* What nohup ignores stays ignored. The CLIs catch SIGINT however they were started. */
+        if (action.sa_handler == SIG_IGN && caught_signals[i] != SIGCHLD &&
+            caught_signals[i] != SIGINT)
             continue;
         action =
             on ? (struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART}

@@ -17,6 +17,7 @@
 
 enum {
     EXIT_NOT_DONE = 2,
+    LINGER_PATIENCE_MS = 3000,
     GLUE_PATIENCE_MS = 15000,  /* before we replace a process that its glue should have cleared */
     TURN_PATIENCE_MS = 120000, /* for a turn's end that the transcript never records */
 };
@@ -97,6 +98,10 @@ static bool is_ready(const struct run *run, const struct chain *chain) {
     if (chain->succession != SUCCESSION_LAUNCHER &&
         (chain->succession != SUCCESSION_GLUE || still_ms < GLUE_PATIENCE_MS))
         return false;
+    /* A headless CLI ends by itself, unless a job keeps it that we could wait for no longer. */
+    if (chain->headless)
+        return chain->guard.phase == GUARD_READY && chain->next_step == NEXT_GO_ON &&
+               chain->jobs->child && still_ms >= LINGER_PATIENCE_MS;
     if (chain->guard.phase == GUARD_READY)
         return !chain->turn_open || still_ms >= TURN_PATIENCE_MS;
     return chain->overflowed && chain->guard.phase < GUARD_READY &&
@@ -128,8 +133,8 @@ enum readiness run_poll(struct run *run) {
     if (headless && text_equal(phase, "asked") && !text_equal(run->seen_phase, phase))
         run->options->say("asking for a hand-off, then a fresh session follows");
     string_replace(&run->seen_phase, phase);
-    /* A headless CLI ends by itself. */
-    AUTO_CHAIN *chain = headless || !phase ? NULL : chain_read(json_text(link, "chain"), NULL);
+    bool worth_a_look = headless ? text_equal(phase, "ready") : phase != NULL;
+    AUTO_CHAIN *chain = worth_a_look ? chain_read(json_text(link, "chain"), NULL) : NULL;
     if (chain && follow_transcript(run, chain)) {
         chain_release(&chain);
         chain = open_chain(run, NULL);

@@ -19,6 +19,7 @@ class Claude:
         self.transcript = Path.home() / f"{session}.jsonl"
         self.env = {**os.environ, "REVERIFY_ROLLOVER_TOKENS": "50k", **env}
         self.send("SessionStart", source="startup")
+        self.send("UserPromptSubmit", prompt=f"WISH-{session}")
         self.send("ModReady")
         self.add({"type": "user", "promptSource": "typed", "origin": {"kind": "human"},
                   "message": {"role": "user", "content": f"WISH-{session}"}})

@@ -148,7 +148,7 @@ class Chain(Run):
 
     def call(self, argv, input="", **env):
         return subprocess.run(argv, cwd=self.project, env={**self.env, **env}, input=input,
-                              capture_output=True, text=True, timeout=3 * PATIENCE)
+                              capture_output=True, text=True, timeout=2 * PATIENCE)
 
     def run(self, prompt="Port the parser.", ours=(), theirs=(), status=0, **options):
         done = self.call(self.argv(self.harness.headless(prompt), ours, theirs), **options)

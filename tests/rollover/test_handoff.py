@@ -51,7 +51,7 @@ def test_a_corrected_handoff_gets_a_receipt_that_hashes_all_that_it_rests_on():
         yield s.write("## Goal\nOnly this.\n")
         yield s.say("Handed off.")
         assert "## Next step" in s.heard.rpartition("cannot be accepted")[2]
-        yield s.write("\ufeff" + handoff().replace("## ", "### ").upper().replace("\n", "\r\n"))
+        Path(s.path).write_text("\ufeff" + handoff().replace("## ", "### ").upper(), newline="\r\n")
         yield s.say("Now it is.")
 
     chain = Chain("claude", corrected, rolls_over, finishes)

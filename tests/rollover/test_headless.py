@@ -127,7 +127,10 @@ def test_nothing_that_a_session_started_outlives_it_and_bystanders_do():
     def leaves_jobs(s):
         yield s.run(f"setsid -f sh -c {stubborn} > /dev/null 2>&1 < /dev/null")
         yield s.tool("Bash", {"command": "sleep 987", "run_in_background": True}, SMALL)
-        yield from rolls_over(s)
+        yield s.work()
+        yield s.say("The window is nearly full.", 900_000)
+        yield s.write()
+        yield s.say("Handed off.")
 
     def looks(s):
         s.stubborn_alive = is_running(int((chain.project / "stubborn.pid").read_text()))

@@ -97,7 +97,7 @@ def test_compaction_is_held_only_while_a_rollover_is_possible_and_the_words_come
     claude.answer(370_000)
     assert claude.send("PreCompact", trigger="auto")["decision"] == "block"
     assert claude.send("PreCompact", trigger="manual") == {}
-    claude.answer(900_000)
+    claude.answer(950_000)
     assert claude.send("PreCompact", trigger="auto") == {}
     claude.add({"type": "system", "subtype": "compact_boundary"})
     assert "WISH-one" in claude.told("SessionStart", source="compact")

@@ -11,6 +11,7 @@ import pytest
 
 from rollover.support import (LARGE, PATIENCE, SMALL, WITHOUT_MOD, Chain, Screen, events, eventually, finishes,
                               is_running, receipts, rolls_over, state_folder)
+from terminal import wait_until
 
 pytestmark = pytest.mark.isolated
 WAYS = {"claude with its mod": ("claude", []), "claude replaced": ("claude", WITHOUT_MOD), "codex": ("codex", [])}
@@ -78,8 +79,13 @@ def test_a_successor_waits_for_the_user_who_sees_the_real_answer(name, flags):
     chain = Chain(name, lambda s: rolls_over(s, "wait: the width", "Shall it be WIDE or NARROW?"), finishes)
     screen = chain.open("The first wish.", theirs=flags)
     screen.shows("opened fresh and waits for you")
-    eventually(lambda: chain.harness.READY in screen.screen().rpartition("waits for you")[2])
-    assert "WIDE or NARROW" in screen.screen().rpartition("waits for you")[2] and len(chain.sessions) == 1
+
+    def answer_is_in_view():
+        visible = screen._tmux("capture-pane", "-p", "-J").partition("Its last answer was")[2]
+        return "WIDE or NARROW" in visible and chain.harness.READY in visible
+
+    assert wait_until(answer_is_in_view, PATIENCE / 2), screen.screen()
+    assert len(chain.sessions) == 1
     assert events("receipt")[0]["session"] in screen.screen()  # how to reopen the old one
     screen.send("Make it wide.")
     screen.shows("All finished.")

@@ -60,11 +60,12 @@ TEST(after_a_failed_handoff_the_guard_rearms_a_step_higher) {
 
 TEST(background_jobs_are_waited_for_while_the_window_allows) {
     struct guard guard = {0};
-    struct guard_facts facts = usual(849999);
+    struct guard_facts facts = usual(799999);
     facts.jobs_at_risk = true;
     assert_int_equal(guard_step(&guard, GUARD_TURN_END, &facts), GUARD_DO_NOTHING);
     facts.tokens++;
     assert_int_equal(guard_step(&guard, GUARD_TURN_END, &facts), GUARD_DO_ASK);
+    assert_int_equal(guard_step(&guard, GUARD_BEFORE_COMPACTION, &facts), GUARD_DO_HOLD_COMPACTION);
 }
 
 TEST(refuted_content_is_sent_back_once_and_never_withholds_the_receipt) {
