@@ -112,9 +112,12 @@ static bool expects(const struct chain *chain, const struct session_event *event
                     const struct host *host) {
     if (event->source == SOURCE_RESUMED || event->source == SOURCE_COMPACTED)
         return false;
-    if (chain->guard.phase == GUARD_OPENING)
-        return chain->succession != SUCCESSION_BACKGROUND &&
-               (host->launcher || text_equal(chain->process, host->process));
+    if (chain->guard.phase == GUARD_OPENING && chain->succession != SUCCESSION_BACKGROUND) {
+        /* A process that serves many sessions may start an unrelated one at this very moment. */
+        if (text_equal(chain->process, host->process))
+            return event->predecessor || event->source == SOURCE_CLEARED;
+        return host->launcher != NULL;
+    }
     return chain->guard.phase == GUARD_READY && chain->succession == SUCCESSION_USER &&
            event->source == SOURCE_CLEARED && text_equal(chain->process, host->process) &&
            text_equal(chain->project, event->project);
