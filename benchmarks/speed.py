@@ -30,7 +30,8 @@ def byte_claims(data: bytes, count: int) -> list[Json]:
     claims = []
     for index in range(count):
         offset = rng.randrange(len(data) - 16)
-        expected = bytearray(data[offset : offset + rng.randint(4, 16)])
+        end = offset + rng.randint(4, 16)
+        expected = bytearray(data[offset:end])
         expected[0] ^= index % 10 == 9
         claims.append({"kind": "bytes_at", "offset": offset, "expected": expected.hex()})
     return claims

@@ -15,7 +15,7 @@ class Difference:
 
     def is_(self, kind: str, ours: str = "", theirs: str = "") -> bool:
         """Whether the kind and the two verdicts start with these."""
-        return (
+        return bool(
             self.claim["kind"].startswith(kind)
             and self.ours["verdict"].startswith(ours)
             and self.theirs["verdict"].startswith(theirs)

@@ -60,7 +60,8 @@ def test_a_long_chain_of_dependencies(report):
 
 
 def test_weight_follows_rarity_and_variety(report):
-    rare, short, zeros, repeated = weights(report, [span(30, 46), span(50, 52), span(90, 106), span(150, 155)])
+    claims = [span(30, 46), span(50, 52), span(90, 106), span(150, 155)]
+    rare, short, zeros, repeated = weights(report, claims)
     assert 1 >= rare > short > repeated > zeros == 0
 
 

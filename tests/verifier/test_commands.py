@@ -121,7 +121,8 @@ def test_replay_names_each_edit_of_a_report(reverify, saved):
     saved["results"][3]["evidence"]["actual"] = "ff"
     saved["results"][4]["tier"] = "PROVEN"
     saved["grounded"] = True
-    assert replay(reverify, saved, 2) == [(1, "weight"), (4, "evidence.actual"), (5, "tier"), (None, "grounded")]
+    assert replay(reverify, saved, 2) == [(1, "weight"), (4, "evidence.actual"), (5, "tier"),
+                                          (None, "grounded")]
 
 
 def test_replay_refuses_what_is_no_report_or_too_new(reverify, saved):

@@ -10,7 +10,8 @@ from tests.verifier import linked
 from tests.verifier.claims import FALSE, TRUE, UNDECIDED, bytes_at, exports, imports, section, string
 
 EXPORTS = [(TRUE, exports("sample_add")), (TRUE, exports("sample_counter")), (FALSE, exports("sample_ad")),
-           (FALSE, exports("Sample_add")), (FALSE, exports("hidden_helper")), (FALSE, exports("outside_named"))]
+           (FALSE, exports("Sample_add")), (FALSE, exports("hidden_helper")),
+           (FALSE, exports("outside_named"))]
 CASES = {
     "elf": [
         *EXPORTS,
@@ -132,7 +133,8 @@ def test_an_object_and_a_static_program(expect, sample, tmp_path):
     linked.run(tmp_path, "gcc", "-static", "-nostdlib", "main.c", "-o", "static")
     big = int(re.search(r"(\w+) B big", linked.run(tmp_path, "nm", "static"))[1], 16)
     expect("static", [(FALSE, imports("malloc")), (FALSE, exports("_start")),
-                      (TRUE, bytes_at(0, "7f454c46", space="rva")), (UNDECIDED, bytes_at(big, "00", space="va"))])
+                      (TRUE, bytes_at(0, "7f454c46", space="rva")),
+                      (UNDECIDED, bytes_at(big, "00", space="va"))])
 
 
 def test_several_sections_may_share_a_name(expect, sample, tmp_path):
@@ -144,7 +146,8 @@ def test_several_sections_may_share_a_name(expect, sample, tmp_path):
 
 
 def test_raw_bytes_have_no_tables(expect):
-    expect(b"MZ, but no more", [(UNDECIDED, claim) for claim in (section(".text"), imports("f"), exports("f"))])
+    expect(b"MZ, but no more",
+           [(UNDECIDED, claim) for claim in (section(".text"), imports("f"), exports("f"))])
 
 
 def test_universal_file(reverify, report, expect, sample, tmp_path):
@@ -152,9 +155,11 @@ def test_universal_file(reverify, report, expect, sample, tmp_path):
                "-output", "both")
     lazy = section("__la_symbol_ptr")  # chained fixups need none
     for name, verdict in (("x86_64", TRUE), ("aarch64", FALSE)):
-        expect("both", [*CASES["macho"], (verdict, lazy), (TRUE, string("a sample library"))], "--slice", name)
+        cases = [*CASES["macho"], (verdict, lazy), (TRUE, string("a sample library"))]
+        expect("both", cases, "--slice", name)
     arm = report("both", [bytes_at(0, "cffaedfe0c000001", space="va")], "--slice", "arm64", status=0)
-    assert arm["receipt"]["slice"] == "arm64" and arm["results"][0]["evidence"]["address"]["file_offset"] != "0x0"
+    assert arm["receipt"]["slice"] == "arm64"
+    assert arm["results"][0]["evidence"]["address"]["file_offset"] != "0x0"
     assert report("both", [lazy])["receipt"]["slice"] in ("x86_64", "arm64")
     reverify("replay", "-", "both", input=json.dumps(arm), status=0)
     asked = ("--slice", "ppc", "--claim", json.dumps(lazy))

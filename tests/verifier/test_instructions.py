@@ -42,7 +42,8 @@ SPELLINGS = [
     # arch, bytes, true, false, neither
     ("x86_64", "4883e4f0", ["AND RSP,-16", "and rsp, -10h"], ["and rsp, 16", "and esp, -16"],
      ["and rsp, 0xf0", "and $-16, %rsp", "andq"]),
-    ("x86_64", "b8ffffffff", ["mov eax, -1"], ["mov eax, -2", "mov rax, -1"], ["mov eax, 0x1ffffffff"]),
+    ("x86_64", "b8ffffffff", ["mov eax, -1"], ["mov eax, -2", "mov rax, -1"],
+     ["mov eax, 0x1ffffffff", "movabs"]),
     ("x86_64", "48c7c0ff000000", ["mov rax, 255"], ["mov rax, 0x1000000ff"], ["mov rax, -1"]),
     ("x86_64", "488b44d810", ["mov rax, QWORD PTR [rax+8*rbx+16]", "mov rax,[rax+rbx*8+0x10]"],
      ["mov rax, [rax+rbx*4+16]", "mov rax, [rax+rbx*8-16]", "mov rax, dword ptr [rax+rbx*8+16]",
@@ -50,6 +51,8 @@ SPELLINGS = [
     ("x86_64", "7402", ["jz"], ["jne", "jnz", "jmp"], ["je 0x4"]),
     ("x86_64", "f00fb10a", ["lock_cmpxchg"], ["lock_xadd"], ["cmpxchg"]),
     ("x86_64", "0fb10a", ["cmpxchg"], ["lock_cmpxchg"], []),
+    ("x86_64", "48b80100000002000000", ["movabs", "mov rax, 0x200000001"], ["mov rax, 1"], []),
+    ("x86_64", "6690", ["nop", "xchg ax, ax"], ["mov"], []),
     ("x86_64", "9b", ["wait", "fwait"], ["nop"], []),
     ("x86", "55", ["push ebp"], ["push rbp"], []),
     ("arm64", "2000a0d2", ["mov x0, #0x10000", "movz x0, #1, lsl #16"], ["mov x0, #1", "movk", "movn"], []),
@@ -76,7 +79,8 @@ def test_a_branch_target_counts_from_the_base(expect):
 
 
 @pytest.mark.parametrize("arch, encoding, real, misread", [
-    ("x86_64", "62e1f520ef4c17fe", "vpxorq ymm17, ymm17, [rdi+rdx-0x40]", "vpxorq ymm17, ymm17, [rdi+xmm2-0x40]"),
+    ("x86_64", "62e1f520ef4c17fe", "vpxorq ymm17, ymm17, [rdi+rdx-0x40]",
+     "vpxorq ymm17, ymm17, [rdi+xmm2-0x40]"),
     ("x86_64", "f3480faee8", "incsspq", "lfence"),
     ("x86_64", "f3480f1ec8", "rdsspq", "nop"),
     ("x86_64", "f30fc7f8", "rdpid", "rdseed"),
@@ -117,7 +121,8 @@ def test_an_it_block_governs_only_its_own_instructions(expect):
 ])
 def test_arch_follows_the_binary(report, expect, sample, name, own, others):
     path = sample(name)
-    va = int(report(path, [claim("export_present", name="sample_add")])["results"][0]["evidence"]["export"]["va"], 16)
+    exported = report(path, [claim("export_present", name="sample_add")])["results"][0]
+    va = int(exported["evidence"]["export"]["va"], 16)
     triple = ["--triple=thumbv7"] if name == "pe-thumb" else []
     listing = disassemble(["llvm-objdump", "--x86-asm-syntax=intel", *triple], path)
     first = next(line for line in listing if line.va == va)

@@ -52,9 +52,23 @@ static bool extends(const char *longer, const char *stem, const char *endings) {
 /* ---- x86 ---- */
 
 static const char *const x86_synonyms[] = {
-    "shl sal",       "ret retn",        "mov movabs", "wait fwait", "loope loopz", "loopne loopnz",
-    "fcomip fcompi", "fucomip fucompi", "xlat xlatb", "ud2 ud2a",   "int1 icebp",  "cdqe cltq",
-    "cdq cltd",      "cqo cqto",        "cwde cwtl",  "cbw cbtw",   "cwd cwtd",    NULL,
+    "shl sal",
+    "ret retn",
+    "wait fwait",
+    "loope loopz",
+    "loopne loopnz",
+    "fcomip fcompi",
+    "fucomip fucompi",
+    "xlat xlatb",
+    "ud2 ud2a",
+    "int1 icebp",
+    "cdqe cltq",
+    "cdq cltd",
+    "cqo cqto",
+    "cwde cwtl",
+    "cbw cbtw",
+    "cwd cwtd",
+    NULL,
 };
 
 static const char *const x86_conditions[] = {"e z",   "ne nz", "b c nae", "ae nb nc", "be na",
@@ -71,7 +85,7 @@ static const struct relation x86_relations[] = {
     {"movq", "movd"},
     {"movzbw movzbl movzbq movzwl movzwq", "movzx"},
     {"movsbw movsbl movsbq movswl movswq movslq movsx", "movsx movsxd"},
-    {"movabsq movabsl", "movabs"},
+    {"movabs movabsq movabsl movq", "mov movabs"},
     {"salb salw sall salq", "shl"},
     {"ret lret lretq retf retfq", "retf retfq"},
     {"jmp jmpf", "ljmp"},
@@ -122,7 +136,8 @@ static bool same_x86_name(const char *claimed, const char *actual) {
         if (text_starts_with(claimed, stems[i]) && text_starts_with(actual, stems[i]))
             return share_group(x86_conditions, claimed + strlen(stems[i]),
                                actual + strlen(stems[i]));
-    return share_group(x86_synonyms, claimed, actual);
+    return share_group(x86_synonyms, claimed, actual) ||
+           (text_equal(claimed, "mov") && text_equal(actual, "movabs"));
 }
 
 /* cmpps with a predicate as its operand is also written cmpltps, and pclmulqdq likewise. */
