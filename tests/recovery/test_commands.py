@@ -32,7 +32,8 @@ def test_limit_and_imports(compiled, reverify):
 
 def test_dot_has_the_edges_and_keeps_names_as_text(compiled, reverify, tmp_path):
     flow = compiled("flow.c")
-    subprocess.run(["objcopy", "--redefine-sym", 'leaf=a"];\x1b[2J\\', flow.built.path, tmp_path / "odd"], check=True)
+    renaming = 'leaf=a"];\x1b[2J\\'
+    subprocess.run(["objcopy", "--redefine-sym", renaming, flow.built.path, tmp_path / "odd"], check=True)
     graph = reverify("functions", "odd", "--dot", status=0).stdout
     assert f'"{flow.at["ends_in_tail_call"]:#x}" -> "{flow.at["leaf"]:#x}";' in graph
     for line in graph.splitlines()[2:-1]:
@@ -55,16 +56,16 @@ def test_a_file_without_a_section_table_still_has_its_calls(compiled, reverify, 
     data = bytearray(flow.built.stripped.read_bytes())
     data[0x28:0x30], data[0x3C:0x40] = bytes(8), bytes(4)
     (tmp_path / "bare").write_bytes(data)
-    claims = [{**claim, "space": "va"} for claim in (flow.calls("leaf", "puts"), flow.reachable("in_a_case"))]
+    claims = [{**each, "space": "va"} for each in (flow.calls("leaf", "puts"), flow.reachable("leaf"))]
     reverify("verify", "bare", "--claim", json.dumps(claims), status=0)
 
 
-def one_segment_elf(code, size=None):
+def one_segment_elf(code, size=None, after_headers=b""):
     size = size or len(code)
-    header = struct.pack("<4s5B7xHHIQQQIHHHHHH", b"\x7fELF", 2, 1, 1, 0, 0, 2, 62, 1, 0x401000, 64, 0, 0, 64, 56,
-                         1, 64, 0, 0)
+    header = b"\x7fELF\2\1\1".ljust(16, b"\0")
+    header += struct.pack("<HHIQQQIHHHHHH", 2, 62, 1, 0x401000, 64, 0, 0, 64, 56, 1, 64, 0, 0)
     segment = struct.pack("<IIQQQQQQ", 1, 5, 0x1000, 0x401000, 0x401000, size, size, 0x1000)
-    return (header + segment).ljust(0x1000, b"\0") + code
+    return (header + segment + after_headers).ljust(0x1000, b"\0") + code
 
 
 def write_too_large(path, flow):
@@ -84,7 +85,7 @@ def write_bad_unwind_table(path, flow):
     (lambda path, flow: path.write_bytes(flow.built.stripped.read_bytes()[:0x1100]), "damaged"),
     (write_bad_unwind_table, "unwind table is malformed"),
     (lambda path, _: path.write_bytes(one_segment_elf(random.Random(1).randbytes(1 << 16))), "looks packed"),
-    (lambda path, _: path.write_bytes(one_segment_elf(b"\xc3").replace(bytes(200), b"UPX!" + bytes(196), 1)), "UPX"),
+    (lambda path, _: path.write_bytes(one_segment_elf(b"\xc3", after_headers=b"UPX!")), "UPX"),
     (write_too_large, "over the limit of 256 MiB"),
     (lambda path, _: path.write_text("just text"), "not an ELF, PE or Mach-O file"),
 ])
@@ -93,7 +94,8 @@ def test_a_file_that_cannot_be_recovered_gives_its_reason(compiled, reverify, tm
     for command in ("functions", "instructions"):
         done = reverify(command, "file", status=3)
         assert reason in done.stderr and done.stdout == ""
-    done = reverify("verify", "file", "--json", "--claim", '{"kind": "function_at", "offset": 4096}', status=3)
+    claim = '{"kind": "function_at", "offset": 4096}'
+    done = reverify("verify", "file", "--json", "--claim", claim, status=3)
     assert reason in json.loads(done.stdout)["results"][0]["detail"]
 
 
@@ -103,5 +105,4 @@ def test_code_made_to_be_slow_is_stopped_at_a_stated_limit(reverify, tmp_path):
     calls = b"".join(b"\xe8" + struct.pack("<i", 5 * count - 4) for _ in range(count)) + b"\xc3"
     jumps = b"".join(b"\xe9" + struct.pack("<i", 5 * (count - i - 1) + 2 * i) for i in range(count))
     (tmp_path / "tangled").write_bytes(one_segment_elf(calls + jumps + tail))
-    done = reverify("functions", "tangled")
-    assert done.returncode == 0 or "steps for each byte" in done.stderr
+    assert "steps for each byte" in reverify("functions", "tangled", status=3).stderr

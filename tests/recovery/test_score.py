@@ -23,7 +23,7 @@ def score(reverify):
 @pytest.fixture
 def mixed(compiled, tmp_path):
     """ARM and Thumb in the file `mixed`, and how many instructions objdump shows in it."""
-    binary = compiled("interworking.s", "gcc-arm", "-O2", "-nostdlib", "-no-pie", "-Wl,--fix-v4bx-interworking")
+    binary = compiled("interworking.s", "gcc-arm", "-O2", "-nostdlib", "-no-pie")
     shutil.copy(binary.built.path, tmp_path / "mixed")
     binary.count = sum(not text.startswith(".") for _, text in listing(binary.built))
     return binary
@@ -80,7 +80,7 @@ def test_wrong_addresses_are_listed_by_mode(mixed, score, reverify):
 @pytest.mark.parametrize("toolchain", ["gcc-thumb", "mingw-x86_64", "macho-arm64"])
 def test_the_disassembler_sees_only_stripped_bytes(compiled, score, build, tmp_path, toolchain):
     shutil.copy(compiled("flow.c", toolchain, "-O2", "-g").built.path, tmp_path / "program")
-    spy = f'spy() {{ cp "$1" seen; ls "$(dirname "$1")" > beside; "{build}/reverify" instructions "$1"; }}; spy'
+    spy = f'f() {{ cp "$1" seen; ls "$(dirname "$1")" > beside; "{build}/reverify" instructions "$1"; }}; f'
     through_command = score("program", "--write-baseline", "--disasm", spy)
     assert through_command["tp"] > 100 and counts(through_command) == counts(score("program"))
     symbols = subprocess.run(["llvm-nm", "-a", tmp_path / "seen"], capture_output=True, text=True).stdout
@@ -105,7 +105,8 @@ def test_baselines_come_from_mapping_symbols_or_from_results(mixed, flow, score,
 @pytest.mark.parametrize("encoding, newline", [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
 def test_yaml_marks_code_data_and_ignored(mixed, score, tmp_path, encoding, newline):
     start = mixed.at["_start"]
-    ranges = (f"# a comment\n'.text':\n  - {start:#x}-{start + 8:#x} $a\n  - \"{start + 8:#x}-{start + 12:#x} $d\"\n"
+    ranges = (f"# a comment\n'.text':\n  - {start:#x}-{start + 8:#x} $a\n"
+              f"  - '{start + 8:#x}-{start + 12:#x} $d'\n"
               f"  - {start + 12:#x}-{start + 0x1000:#x} $i\n")
     (tmp_path / "mixed.truth.yaml").write_text(ranges, encoding=encoding, newline=newline)
     assert counts(score("mixed", "--truth-source", "yaml")) == (2, 1, 0)
@@ -130,11 +131,13 @@ def test_optional_instructions_in_panginedb_count_neither_way(flow, score, rever
     main, leaf = flow.at["main"], flow.at["leaf"]
     with closing(sqlite3.connect(tmp_path / "flow.sqlite")) as database, database:
         database.execute("DELETE FROM insn WHERE offset = ?", [leaf])
-        rows = [(main, '{"optional": true}'), (1, '{"optional": true}'), (2, '{"optional": false}'), (3, None)]
+        optional = '{"optional": true}'
+        rows = [(main, optional), (1, optional), (2, '{"optional": false}'), (3, None)]
         database.executemany("REPLACE INTO insn VALUES (?, ?)", rows)
     [row] = score("flow", "--truth-source", "panginedb")["binaries"]
     assert counts(row) == (len(listing(flow.built)) - 2, 1, 2)
-    assert (row["false_positives"], row["false_negatives"]) == ({"x86_64": [hex(leaf)]}, {"x86_64": ["0x2", "0x3"]})
+    assert row["false_positives"] == {"x86_64": [hex(leaf)]}
+    assert row["false_negatives"] == {"x86_64": ["0x2", "0x3"]}
     (tmp_path / "flow.sqlite").write_text("not a database" * 100)
     assert "flow.sqlite" in reverify("score", "flow", status=1).stderr
 
@@ -167,11 +170,12 @@ def test_a_folder_is_summed_and_failures_are_counted(mixed, flow, score, reverif
 def test_expected_metrics_fail_only_on_a_worse_result(mixed, reverify, tmp_path):
     def run(expected, status):
         (tmp_path / "expected").write_text(expected)
-        return reverify("score", "mixed", "--disasm", "objdump", "--expected-metrics", "expected", status=status)
+        return reverify(*command, "--expected-metrics", "expected", status=status)
 
-    reverify("score", "mixed", "--disasm", "objdump", "--metrics", "metrics", status=0)
+    command = ("score", "mixed", "--disasm", "objdump")
+    reverify(*command, "--metrics", "metrics", status=0)
     written = (tmp_path / "metrics").read_text()
-    metrics = {name.removeprefix("disasm_bench_"): float(value) for name, value in map(str.split, written.splitlines())}
+    metrics = {name: float(value) for name, value in re.findall(r"disasm_bench_(\w+) (.*)\n", written)}
     assert list(metrics) == ["precision", "recall", "tp", "fp", "fn", "failures"]
     run(written, 0)
     for name, value in metrics.items():

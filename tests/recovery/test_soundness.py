@@ -5,7 +5,8 @@ import pytest
 BARE = ("bare_x86_64.s", "gcc-x86_64", "-O2", "-nostdlib", "-no-pie")
 
 
-@pytest.mark.parametrize("toolchain, opt", [("gcc-x86_64", "-O0"), ("gcc-arm64", "-O0"), ("gcc-thumb", "-O2")])
+@pytest.mark.parametrize("toolchain", ["gcc-x86_64", "gcc-arm64", "gcc-thumb"])
+@pytest.mark.parametrize("opt", ["-O0", "-O2"])
 def test_calls_through_pointers_stay_undecided(compiled, toolchain, opt):
     traps = compiled("traps.c", toolchain, opt)
     callers = ("through_a_variable", "through_a_changed_local", "through_arithmetic")
@@ -20,7 +21,8 @@ def test_a_cold_part_belongs_to_its_function_and_is_none_itself(compiled):
         assert traps.verdicts(traps.calls("has_cold_part", "complain"), stripped=stripped) == ["VERIFIED"]
         assert set(traps.verdicts(*parts, stripped=stripped)) == {"INCONCLUSIVE"}
     frameless = traps.calls("has_frameless_cold_part", "abort")
-    assert traps.verdicts(frameless) + traps.verdicts(frameless, stripped=False) == ["INCONCLUSIVE", "VERIFIED"]
+    assert traps.verdicts(frameless) == ["INCONCLUSIVE"]
+    assert traps.verdicts(frameless, stripped=False) == ["VERIFIED"]
 
 
 @pytest.mark.parametrize("toolchain", ["gcc-x86_64", "gcc-arm64", "gcc-thumb"])
@@ -32,7 +34,8 @@ def test_a_call_in_a_landing_pad_is_not_refuted(compiled, toolchain):
 
 def test_a_function_that_only_jumps_to_an_import_is_not_its_stub(compiled):
     traps = compiled("traps.c", "gcc-x86_64", "-O2", "-fno-plt")
-    assert traps.verdicts(traps.calls("main", "free"), traps.calls("wrapper", "free")) == ["REFUTED", "VERIFIED"]
+    claims = traps.calls("main", "free"), traps.calls("wrapper", "free")
+    assert traps.verdicts(*claims) == ["REFUTED", "VERIFIED"]
 
 
 def test_an_element_of_an_indexed_array_is_not_refuted(compiled):
@@ -41,13 +44,22 @@ def test_an_element_of_an_indexed_array_is_not_refuted(compiled):
     assert traps.verdicts(*claims) == ["VERIFIED", "INCONCLUSIVE"]
 
 
+@pytest.mark.parametrize("toolchain, flags", [
+    ("clang-arm64", ["-mcmodel=large", "-fno-pic", "-no-pie"]), ("gcc-x86_64", ["-mcmodel=large"]),
+    ("gcc-thumb", ["-fno-pic", "-no-pie"]), ("clang-x86", ["-fno-pic", "-no-pie"])])
+def test_other_ways_of_forming_an_address_are_not_refuted(compiled, toolchain, flags):
+    flow = compiled("flow.c", toolchain, "-O2", *flags)
+    claims = flow.references("sorts", "called_back"), flow.reachable("called_back")
+    assert "REFUTED" not in flow.verdicts(*claims, flow.calls("main", "sorts"))
+
+
 def test_a_neighbours_calls_are_not_credited(compiled):
     bare = compiled(*BARE)
     assert bare.verdicts(
         bare.calls("gives_up_indirectly", "helper"), bare.calls("jumps_to_neighbour", "helper"),
         bare.calls("jumps_to_neighbour", "neighbour"), bare.function_at("neighbour"),
-        bare.function_at("uncalled"), bare.reachable("uncalled"),
-    ) == ["INCONCLUSIVE"] * 6
+        bare.function_at("uncalled"), bare.reachable("uncalled"), bare.calls("gives_up_too", "helper"),
+    ) == ["INCONCLUSIVE"] * 7
 
 
 def test_data_that_reads_as_a_call_is_no_witness(compiled):
@@ -85,7 +97,7 @@ def test_writable_code_refutes_nothing(compiled):
 
 
 def test_calls_go_through_interworking_veneers(compiled):
-    mixed = compiled("interworking.s", "gcc-arm", "-O2", "-nostdlib", "-no-pie", "-Wl,--fix-v4bx-interworking")
+    mixed = compiled("interworking.s", "gcc-arm", "-O2", "-nostdlib", "-no-pie")
     claims = mixed.calls("_start", "in_thumb"), mixed.calls("in_thumb", "in_arm")
     assert mixed.verdicts(*claims, stripped=False) == ["VERIFIED"] * 2
     assert "REFUTED" not in mixed.verdicts(*claims)

@@ -179,10 +179,10 @@ static const char *could_mean(const struct atlas *atlas, const struct link *link
 }
 
 static struct answer doubt_about_calls(const struct atlas *atlas, const struct function *from,
-                                       const struct referent *to, unsigned depth) {
+                                       const struct referent *to, unsigned *hand_overs) {
     if (from->open & OPEN_FLOW)
         return answer_unknown(from, answer_opening(from->open & OPEN_FLOW));
-    if (depth > MOST_HAND_OVERS)
+    if (++*hand_overs > MOST_HAND_OVERS)
         return answer_unknown(from, "passes control on too many times to follow");
     for (uint32_t i = 0; i < from->link_count; i++) {
         const struct link *link = atlas_link(atlas, from, i);
@@ -195,7 +195,7 @@ static struct answer doubt_about_calls(const struct atlas *atlas, const struct f
             return answer_unknown(from, reason);
         const struct function *more = answer_continuation(atlas, link);
         struct answer doubt =
-            more ? doubt_about_calls(atlas, more, to, depth + 1) : (struct answer){0};
+            more ? doubt_about_calls(atlas, more, to, hand_overs) : (struct answer){0};
         if (doubt.reason)
             return doubt;
     }
@@ -217,7 +217,7 @@ struct answer answer_calls(const struct atlas *atlas, const struct function *fro
     if (to->addresses.count == 0 && atlas_may_be_mangled(atlas, to->name))
         return answer_unknown(NULL,
                               "no symbol has exactly the name in 'to'; spell it as the file does");
-    struct answer doubt = doubt_about_calls(atlas, from, to, 0);
+    struct answer doubt = doubt_about_calls(atlas, from, to, &(unsigned){0});
     return doubt.reason ? doubt : answer_no(atlas, from, "does not call it");
 }
 

@@ -47,7 +47,8 @@ struct answer answer_reachable(const struct atlas *atlas, const struct referent 
 
 /* ---- For the files that answer ---- */
 
-enum { MOST_HAND_OVERS = 4 };
+/* How many continuations one question follows. */
+enum { MOST_HAND_OVERS = 32 };
 
 /* The function that a link passes control to, if that may be more of the link's own function or
  * a mere way-station: a part that was split off, the code that it runs on into, a veneer. */

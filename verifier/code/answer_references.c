@@ -101,12 +101,12 @@ static bool link_could_reach(const struct atlas *atlas, const struct link *link,
 }
 
 static struct answer doubt_in_function(const struct atlas *atlas, const struct function *from,
-                                       uint64_t va, unsigned depth) {
+                                       uint64_t va, unsigned *hand_overs) {
     bool is_code = image_zone(&atlas->code->image, va);
     unsigned openings = from->open & (OPEN_REFERENCES | (is_code ? OPEN_CALL : 0));
     if (openings)
         return answer_unknown(from, answer_opening(openings));
-    if (depth > MOST_HAND_OVERS)
+    if (++*hand_overs > MOST_HAND_OVERS)
         return answer_unknown(from, "passes control on too many times to follow");
     const struct block *block = code_block_at(atlas->code, va);
     if (block && !code_function_at(atlas->code, va) &&
@@ -118,7 +118,7 @@ static struct answer doubt_in_function(const struct atlas *atlas, const struct f
             return answer_unknown(from, "names an address from which it may get there");
         const struct function *more = answer_continuation(atlas, link);
         struct answer doubt =
-            more ? doubt_in_function(atlas, more, va, depth + 1) : (struct answer){0};
+            more ? doubt_in_function(atlas, more, va, hand_overs) : (struct answer){0};
         if (doubt.reason)
             return doubt;
     }
@@ -128,9 +128,8 @@ static struct answer doubt_in_function(const struct atlas *atlas, const struct f
 static bool is_all_decoded(const struct image *image) {
     for (size_t i = 0; i < image->zones.count; i++) {
         const struct zone *zone = &image->zones.items[i];
-        for (size_t at = 0; at < zone->bytes.len && !zone->holds_stubs; at += image->isa->alignment)
-            if (!(zone->marks[at] & MARK_CLAIMED) && !gaps_is_fill(image, zone->start + at))
-                return false;
+        if (!zone->holds_stubs && !gaps_are_closed(image, zone->start, zone_end(zone)))
+            return false;
     }
     return true;
 }
@@ -159,8 +158,8 @@ static struct answer doubt_in_file(const struct atlas *atlas, uint64_t va) {
     for (size_t i = 0; i < code->functions.count; i++) {
         const struct function *function = &code->functions.items[i];
         bool is_in_stubs = image_zone(&code->image, function->va)->holds_stubs;
-        struct answer doubt =
-            is_in_stubs ? (struct answer){0} : doubt_in_function(atlas, function, va, 0);
+        struct answer doubt = is_in_stubs ? (struct answer){0}
+                                          : doubt_in_function(atlas, function, va, &(unsigned){0});
         if (doubt.reason)
             return doubt;
     }
@@ -191,7 +190,7 @@ struct answer answer_references(const struct atlas *atlas, const struct function
     for (size_t i = 0; i < to->addresses.count; i++) {
         uint64_t va = to->addresses.items[i];
         struct answer doubt =
-            from ? doubt_in_function(atlas, from, va, 0) : doubt_in_file(atlas, va);
+            from ? doubt_in_function(atlas, from, va, &(unsigned){0}) : doubt_in_file(atlas, va);
         if (doubt.reason)
             return doubt;
     }

@@ -1,6 +1,7 @@
 #include "verifier/code/atlas.h"
 
 #include "base/memory.h"
+#include "verifier/code/insn.h"
 #include "verifier/target.h"
 
 /* Both kinds of record begin with their target. */
@@ -74,6 +75,26 @@ static void scan_for_pointers(struct atlas *atlas, const struct segment *segment
     }
 }
 
+static bool holds_unwind_data(const struct section *section) {
+    return strstr(section->name, "eh_frame") || strstr(section->name, ".ARM.ex") ||
+           strstr(section->name, "unwind");
+}
+
+/* Objective-C, Swift and some vtables name a function by its distance from the word itself. */
+static void scan_for_distances(struct atlas *atlas, const struct section *section) {
+    struct bytes bytes;
+    if (section->access != ACCESS_READ || holds_unwind_data(section) ||
+        !bytes_slice(atlas->binary->file, section->offset, section->file_size, &bytes))
+        return;
+    uint32_t distance = 0;
+    for (uint64_t at = -section->va % 4; bytes_le32(bytes, at, &distance); at += 4) {
+        uint64_t target =
+            image_address(&atlas->code->image, section->va + at + sign_extend(distance, 32));
+        if (image_marks(&atlas->code->image, target) & MARK_FUNCTION)
+            ARRAY_PUSH(atlas->pointers, (struct stored_pointer){target, section->va + at, false});
+    }
+}
+
 static void index_pointers(struct atlas *atlas) {
     const struct binary *binary = atlas->binary;
     for (size_t i = 0; i < binary->relocation_count; i++) {
@@ -89,6 +110,12 @@ static void index_pointers(struct atlas *atlas) {
         scanned += binary->segments[i].file_size;
         if (scanned / 2 <= binary->file.len) /* segments may map the same bytes many times */
             scan_for_pointers(atlas, &binary->segments[i]);
+    }
+    scanned = 0;
+    for (size_t i = 0; i < binary->section_count; i++) {
+        scanned += binary->sections[i].file_size;
+        if (scanned / 2 <= binary->file.len)
+            scan_for_distances(atlas, &binary->sections[i]);
     }
     if (atlas->pointers.count > 0)
         qsort(atlas->pointers.items, atlas->pointers.count, sizeof(struct stored_pointer),

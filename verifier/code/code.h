@@ -86,6 +86,7 @@ struct function {
     bool is_veneer;   /* it only passes control on, and the linker may have made it */
     bool is_whole;    /* it returns with the stack as it found it, and shares no code */
     bool has_prologue;
+    bool may_be_data;     /* it decodes badly */
     bool may_be_label;    /* other code runs on into it, or it starts with padding */
     bool may_hold_others; /* some of its blocks are not surely its own */
 };

@@ -18,8 +18,8 @@ struct coverage {
     uint32_t last_index;
 };
 
-/* The byte's number, which starts as 0. The pointer lasts until the next call. */
-uint32_t *coverage_at(struct coverage *coverage, uint64_t address);
+/* The byte's number, which starts as 0. */
+uint32_t coverage_at(struct coverage *coverage, uint64_t address);
 void coverage_fill(struct coverage *coverage, uint64_t start, uint64_t end, uint32_t number);
 void coverage_clear(struct coverage *coverage);
 void coverage_release(struct coverage *coverage);

@@ -22,7 +22,7 @@ static uint64_t address_of(const struct walk *walk, uint64_t pointer) {
 }
 
 static uint32_t cell_at(struct walk *walk, uint64_t address) {
-    return *coverage_at(&walk->coverage, address);
+    return coverage_at(&walk->coverage, address);
 }
 
 bool flow_has_data_at(struct walk *walk, uint64_t address) {
@@ -356,6 +356,7 @@ bool flow_follow_start(struct walk *walk) {
     uint32_t first = NO_INDEX;
     bool is_trial = walk->purpose == WALK_TRIAL;
     bool is_sound = follow(walk, walk->start, &first, !is_trial);
+    walk->met_fault = !is_sound;
     walk->open |= is_sound ? 0 : OPEN_UNDECODED;
     walk->solid_nodes = (uint32_t)walk->nodes.count;
     return first != NO_INDEX && (is_sound || !is_trial);

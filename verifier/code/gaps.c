@@ -171,6 +171,14 @@ bool gaps_is_fill(const struct image *image, uint64_t address) {
     return unit == 0 || (is_arm && unit == 0xd4d4);
 }
 
+bool gaps_are_closed(const struct image *image, uint64_t start, uint64_t end) {
+    const struct zone *zone = image_zone(image, start);
+    for (uint64_t address = start; address < end; address += image->isa->alignment)
+        if (!(zone->marks[address - zone->start] & MARK_CLAIMED) && !gaps_is_fill(image, address))
+            return false;
+    return true;
+}
+
 static bool claim_padding(struct recovery *recovery, uint64_t pointer) {
     struct insn insn;
     if (!lifter_decode(&recovery->lifter, pointer, &insn) ||

@@ -91,8 +91,8 @@ static int check_zones(const struct image *image, struct error *err) {
 static uint64_t find_anchor(const struct binary *binary) {
     if (binary->format == FORMAT_PE)
         return binary->bits == 64 ? binary->image_base : 0;
-    if (binary->bits == 64 || binary->got_va)
-        return binary->bits == 64 ? 0 : binary->got_va;
+    if (binary->got_va)
+        return binary->got_va;
     const struct section *got = binary_section_named(binary, ".got.plt");
     got = got ? got : binary_section_named(binary, ".got");
     return got ? got->va : 0;

@@ -32,7 +32,7 @@ enum operation {
     OP_COPY,           /* reg = base */
     OP_SUM,            /* reg = the sum */
     OP_ANCHOR,         /* reg = offset: an address that is of use only as a base for others */
-    OP_HIGH_HALF,      /* the upper 16 bits of reg = literal */
+    OP_INSERT,         /* the 16 bits of reg from `shift` up = literal */
     OP_MASK,           /* reg = base & literal */
     OP_LOAD,           /* reg = the `width` bytes at the sum */
     OP_ADD_LOADED,     /* reg += the same */

@@ -20,7 +20,8 @@ struct isa {
     uint32_t call_results;    /* what a callee's result may arrive in */
     uint32_t veneer_scratch;  /* what a linker's veneer may change */
     bool absolute_immediates; /* one instruction can hold a whole address */
-    /* `insn` arrives with its address and as an instruction that does nothing. */
+    /* `insn` arrives with its address, which is aligned, and as an instruction that does nothing.
+     */
     bool (*lift)(const struct lifter *lifter, struct bytes code, struct insn *insn);
 };
 
@@ -30,6 +31,8 @@ struct lifter {
     const struct image *image;
     struct disasm *decoder;
     struct disasm *thumb_decoder;
+    struct remembered *memory; /* programs repeat their instructions, and capstone is slow */
+    unsigned memory_bits;
 };
 
 /* NULL for an architecture that we do not recover. */

@@ -143,7 +143,8 @@ static bool lift_operation(const cs_insn *raw, struct insn *insn) {
     case ARM_INS_MOVW:
         return lift_move(result, &last, insn);
     case ARM_INS_MOVT:
-        return set_with_literal(insn, OP_HIGH_HALF, result, result, immediate_of(&last));
+        insn->shift = 16;
+        return set_with_literal(insn, OP_INSERT, result, result, immediate_of(&last));
     case ARM_INS_ADR:
         return lift_sum(result, REGISTER_PC, &last, false, insn);
     case ARM_INS_ADD:
@@ -432,7 +433,7 @@ static bool follows_bx_pc(const struct image *image, const struct insn *insn) {
 
 static bool lift_arm(const struct lifter *lifter, struct bytes code, struct insn *insn) {
     uint64_t first = 0;
-    if (insn->address % (is_thumb(insn) ? 2 : 4) != 0 || !bytes_uint(code, 0, 2, false, &first))
+    if (!bytes_uint(code, 0, 2, false, &first))
         return false;
     insn->size = is_thumb(insn) && first < 0xe800 ? 2 : 4;
     if (code.len < insn->size)

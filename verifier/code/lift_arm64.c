@@ -119,6 +119,11 @@ static void lift_immediate(uint32_t word, struct insn *insn) {
     } else if (class == 0x52800000) { /* movz */
         set_result(insn, OP_SUM, word, register_or_none(word, 0));
         insn->offset = (uint64_t)bits(word, 5, 16) << bits(word, 21, 2) * 16;
+    } else if (class == 0x72800000 && bits(word, 0, 5) != SP) { /* movk */
+        set_result(insn, OP_INSERT, word, register_or_none(word, 0));
+        insn->base = insn->reg;
+        insn->literal = bits(word, 5, 16);
+        insn->shift = (uint8_t)(bits(word, 21, 2) * 16);
     } else if ((class == 0x12000000 || class == 0x53000000) && is_low_mask) { /* and, ubfx */
         set_low_mask(word, insn);
     } else {
@@ -254,7 +259,7 @@ static void lift_vector(uint32_t word, struct insn *insn) {
 
 static bool lift_arm64(const struct lifter *lifter, struct bytes code, struct insn *insn) {
     uint32_t word = 0;
-    if (insn->address % 4 != 0 || !bytes_le32(code, 0, &word))
+    if (!bytes_le32(code, 0, &word))
         return false;
     uint32_t group = bits(word, 25, 4);
     if (group == 1 || group == 3 || (group == 0 && !bits(word, 31, 1))) /* unallocated */

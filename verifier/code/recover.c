@@ -1,7 +1,6 @@
 /* Walks each known start, callees before their callers, and commits what the walks find. */
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "verifier/code/noreturn.h"
 #include "verifier/code/walk.h"
 
@@ -94,6 +93,7 @@ static void commit_nodes(struct recovery *recovery, const struct walk *walk, uin
     struct blocks *blocks = &recovery->code->blocks;
     function->size = function->blocks = 0;
     function->may_hold_others = false;
+    function->may_be_data = walk->met_fault;
     for (size_t i = 0; i < walk->data.count; i++)
         image_mark_data(recovery->image, walk->data.items[i].start,
                         walk->data.items[i].end - walk->data.items[i].start);
@@ -106,6 +106,7 @@ static void commit_nodes(struct recovery *recovery, const struct walk *walk, uin
         function->size += node->insn.size;
         function->blocks += !continues;
         function->may_hold_others |= trust != TRUST_OWN;
+        function->may_be_data |= node->insn.flags & INSN_ODD && i < walk->solid_nodes;
         function->has_prologue |= (node->insn.flags & INSN_PROLOGUE) != 0;
         struct block *last = i > 0 ? &blocks->items[blocks->count - 1] : NULL;
         if (last && last->start + last->size == node->insn.address && last->trust == trust)
@@ -240,53 +241,6 @@ static void follow_links(struct recovery *recovery, const struct walk *walk, uin
     function_of(recovery, index)->returns = returns;
 }
 
-/* ---- main ---- */
-
-static bool is_libc_start(const struct recovery *recovery, const struct link *call) {
-    const struct binary *binary = recovery->image->binary;
-    if (binary->format != FORMAT_ELF)
-        return false;
-    if (binary->import_count == 0)
-        return binary_section_named(binary, ".note.ABI-tag") &&
-               binary_section_named(binary, ".tdata");
-    uint32_t stub = address_map_get(&recovery->index, image_address(recovery->image, call->target));
-    for (unsigned hops = 0; !call->through_slot; hops++) {
-        if (hops > 1 || stub == NO_INDEX || !function_of(recovery, stub)->is_stub)
-            return false;
-        call = &recovery->code->links.items[function_of(recovery, stub)->first_link];
-        stub = address_map_get(&recovery->index, image_address(recovery->image, call->target));
-    }
-    return text_equal(binary_relocation_at(binary, call->target)->symbol, "__libc_start_main");
-}
-
-/* glibc's start-up code may pass a jump to `main` that lies inside itself. */
-static uint64_t unwrap_main(struct recovery *recovery, const struct walk *entry, uint64_t pointer) {
-    struct insn insn;
-    if (pointer < entry->start || pointer >= entry->stated_end)
-        return pointer;
-    for (uint64_t at = pointer; at < entry->stated_end; at = insn_next(&insn)) {
-        if (!lifter_decode(&recovery->lifter, at, &insn))
-            break;
-        if (insn.flow != FLOW_NEXT)
-            return insn.flow == FLOW_JUMP && insn.condition == CONDITION_ALWAYS ? insn.literal : 0;
-    }
-    return 0;
-}
-
-static void link_main(struct recovery *recovery, struct walk *entry) {
-    struct link start = entry->code_argument;
-    for (size_t i = 0; i < entry->links.count && start.target != 0; i++) {
-        const struct link *call = &entry->links.items[i];
-        if (call->kind == LINK_CALL && call->site == start.site && is_libc_start(recovery, call)) {
-            start.target = unwrap_main(recovery, entry, start.target);
-            start.trust = call->trust;
-            if (recovery_add_function(recovery, start.target, 0) != NO_INDEX)
-                ARRAY_PUSH(entry->links, start);
-            return;
-        }
-    }
-}
-
 /* ---- Driving ---- */
 
 void recovery_walk_function(struct recovery *recovery, uint32_t index) {
@@ -296,8 +250,7 @@ void recovery_walk_function(struct recovery *recovery, uint32_t index) {
     recovery->depth++;
     if (walk_run(walk, function.is_fragment ? WALK_FRAGMENT : WALK_FUNCTION,
                  function.va | function.thumb, function.stated_end)) {
-        if (function.evidence & EVIDENCE_ENTRY)
-            link_main(recovery, walk);
+        startup_link_main(recovery, walk, function.evidence & EVIDENCE_ENTRY);
         commit(recovery, walk, index);
         follow_links(recovery, walk, index);
     } else {

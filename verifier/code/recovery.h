@@ -54,4 +54,6 @@ void gaps_follow_pointers(struct recovery *recovery);
 void gaps_fill(struct recovery *recovery);
 /* Whether the unit at `address` is what a linker fills space with, which is no instruction. */
 bool gaps_is_fill(const struct image *image, uint64_t address);
+/* Whether a range of one zone holds only instructions, known data and fill. */
+bool gaps_are_closed(const struct image *image, uint64_t start, uint64_t end);
 void settle(struct recovery *recovery);

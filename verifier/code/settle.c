@@ -179,8 +179,12 @@ static void note_doubts(struct settling *settling) {
     }
 }
 
-static bool is_witness(const struct function *function) {
+static bool is_witness(const struct code *code, const struct function *function) {
     if (!function->is_sure || function->is_fragment)
+        return false;
+    /* Only ELF says whether a name in a code section is that of a function or of data. */
+    if (function->may_be_data && code->image.binary->format != FORMAT_ELF &&
+        !(function->evidence & (EVIDENCE_ENTRY | EVIDENCE_LOADER | EVIDENCE_CALL)))
         return false;
     if (function->is_stub || function->evidence & (EVIDENCE_STATED | EVIDENCE_MAIN))
         return true;
@@ -212,6 +216,19 @@ static void open_functions_before_leftovers(struct code *code) {
     }
 }
 
+/* So may be bytes that did not decode at all. */
+static void open_functions_before_holes(struct code *code) {
+    for (size_t i = 0; i < code->functions.count; i++) {
+        struct function *function = &code->functions.items[i];
+        const struct zone *zone = image_zone(&code->image, function->va);
+        uint64_t end =
+            i + 1 < code->functions.count ? MIN_OF(function[1].va, zone_end(zone)) : zone_end(zone);
+        if (!function->stated_end && !function->is_stub &&
+            !gaps_are_closed(&code->image, function->va, end))
+            function->open |= OPEN_UNREACHED;
+    }
+}
+
 void settle(struct recovery *recovery) {
     struct code *code = recovery->code;
     sort_functions(recovery);
@@ -228,9 +245,10 @@ void settle(struct recovery *recovery) {
         struct function *function = &code->functions.items[i];
         function->is_fragment |=
             !function->is_stub && image_zone(&code->image, function->va)->holds_stubs;
-        function->is_witness = is_witness(function);
+        function->is_witness = is_witness(code, function);
     }
     open_functions_before_leftovers(code);
+    open_functions_before_holes(code);
     free(settling.jumper);
     free(settling.has_conditional_jumper);
     free(settling.newly_sure.items);

@@ -204,7 +204,8 @@ static void record_result(struct tracer *tracer, const struct insn *insn,
         add_link(tracer, LINK_ADDRESS, result->number, true);
     } else if (result->kind == VALUE_NUMBER) {
         bool is_whole = image->isa->absolute_immediates && insn->base == REGISTER_NONE;
-        add_number(tracer, insn, result->number, is_whole || insn->op == OP_HIGH_HALF);
+        add_number(tracer, insn, result->number,
+                   is_whole || (insn->op == OP_INSERT && image->word == 4));
     } else if (insn->op == OP_SUM && insn->offset != 0 &&
                (result->kind == VALUE_INDEXED || result->kind == VALUE_ENTRY)) {
         if (result->is_relative)
@@ -266,6 +267,9 @@ static void record_stack(struct tracer *tracer, const struct insn *insn,
         walk->reaches_return = true;
         walk->is_unbalanced |= is_known && !is_released;
     }
+    bool leaves = (insn->flow == FLOW_JUMP && node->taken == NO_INDEX) ||
+                  (insn->flow == FLOW_JUMP_INDIRECT && effect->result.kind == VALUE_BINDING);
+    walk->is_unbalanced |= leaves && is_known && !is_released && !walk->stated_end;
     bool overwrites_return_address = insn->op == OP_STORE && effect->place.kind == VALUE_STACK &&
                                      effect->place.number == 0 &&
                                      arch_is_x86(tracer->image->isa->arch);
@@ -288,7 +292,8 @@ static void record(struct tracer *tracer, const struct insn *insn, const struct 
         add_number(tracer, insn, insn->literal, insn->op == OP_STORE);
     if (insn->flow == FLOW_CALL_INDIRECT || insn->flow == FLOW_JUMP_INDIRECT)
         record_indirect(tracer, insn, &effect->result);
-    if (insn->flow == FLOW_CALL_INDIRECT || insn->flow == FLOW_CALL)
+    if (insn->flow != FLOW_NEXT && insn->flow <= FLOW_CALL_INDIRECT &&
+        walk->nodes.items[tracer->node].taken == NO_INDEX)
         record_call(tracer, insn);
 }
 

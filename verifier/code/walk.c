@@ -51,6 +51,13 @@ static bool call_may_return(struct walk *walk, const struct insn *call) {
     return !names_slot || recovery_slot_returns(walk->recovery, call->offset);
 }
 
+/* What MSVC and lld put after a call that does not return. */
+static bool is_breakpoint(const struct walk *walk, uint64_t address) {
+    uint64_t byte = 0;
+    return arch_is_x86(walk->image->isa->arch) &&
+           image_read(walk->image, address, 1, &byte) == CONTENT_NUMBER && byte == 0xcc;
+}
+
 /* A callee that can return need not do so here, so what follows the call has to look right too. */
 static void continue_after_call(struct walk *walk, uint32_t index) {
     const struct insn call = walk->nodes.items[index].insn;
@@ -64,7 +71,7 @@ static void continue_after_call(struct walk *walk, uint32_t index) {
         return;
     }
     bool could_leave = !walk->stated_end && call.op != OP_ANCHOR;
-    if (could_leave && flow_sees_prologue(walk, pointer))
+    if (could_leave && (is_breakpoint(walk, insn_end(&call)) || flow_sees_prologue(walk, pointer)))
         return;
     bool is_padded = pointer != insn_next(&call) && arch_is_x86(walk->image->isa->arch);
     if (!flow_continue_after(walk, index, could_leave && is_padded ? TRUST_CODE : TRUST_OWN))
@@ -115,7 +122,7 @@ static bool sweep_region(struct walk *walk, struct range region) {
     uint64_t mode = walk->start - image_address(image, walk->start);
     bool grew = false;
     for (uint64_t address = region.start; address < region.end && walk->recovery->budget > 0;) {
-        if (*coverage_at(&walk->coverage, address) != 0) {
+        if (coverage_at(&walk->coverage, address) != 0) {
             address++;
             continue;
         }

@@ -2,8 +2,8 @@
  * apart from having callees walked, so a trial can be thrown away. */
 #pragma once
 #include "verifier/code/coverage.h"
+#include "verifier/code/machine.h"
 #include "verifier/code/recovery.h"
-#include "verifier/code/values.h"
 
 enum walk_purpose {
     WALK_FUNCTION, /* goes on past faults, and through code that others have claimed */
@@ -82,6 +82,7 @@ struct walk {
         size_t count, capacity;
     } exits;
     struct ranges data; /* literals and tables among the code */
+    bool met_fault;     /* before any call */
     unsigned joins;     /* edges into code that is another function's */
     unsigned open;      /* as in struct function */
 
@@ -94,7 +95,7 @@ struct walk {
     struct ranges reads; /* of code bytes */
     unsigned traced_open;
     bool reaches_return, is_unbalanced;
-    struct link code_argument; /* the first call whose first argument points at code */
+    struct link code_argument; /* the first call or tail call whose first argument points at code */
 
     /* Working storage, kept between walks. */
     struct coverage coverage;
@@ -118,6 +119,8 @@ void walk_free(struct walk *walk); /* accepts NULL */
 /* False if there is no instruction at `start`, or if a trial met a fault. */
 bool walk_run(struct walk *walk, enum walk_purpose purpose, uint64_t start, uint64_t stated_end);
 
+/* Adds a link to `main` if the walk hands it to the C library. */
+void startup_link_main(struct recovery *recovery, struct walk *walk, bool is_entry);
 /* Runs the values to a fixed point over the flow so far, then fills in what they show. */
 void trace_run(struct walk *walk);
 /* Reads the jump tables that the last trace found. Returns whether the flow grew. */

@@ -148,7 +148,8 @@ def _reachable(program: Program) -> Iterator[Case]:
     seen = [function for function in program.functions if function.name == "main"]
     for function in seen:
         yield Case(_claim("reachable_from_entry", offset=function.va), True, "a chain of calls from main")
-        seen.extend(program.by_start[va] for va in sorted(function.callees) if program.by_start[va] not in seen)
+        callees = [program.by_start[va] for va in sorted(function.callees)]
+        seen.extend(callee for callee in callees if callee not in seen)
 
 
 def _marked_strings(built: Built) -> dict[str, int]:

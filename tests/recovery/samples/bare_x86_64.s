@@ -4,6 +4,7 @@
     .globl _start
 _start:
     call gives_up_indirectly
+    call gives_up_too
     call jumps_to_neighbour
     call has_new_instruction
     call jumps_over_data
@@ -18,6 +19,12 @@ uncalled:
     call helper
     add rsp, 8
     ret
+
+gives_up_too:
+    push rbx
+    call rax
+uncalled_tail_call:
+    jmp helper
 
 jumps_to_neighbour:
     xor edi, edi

@@ -2,34 +2,7 @@
  * that take several instructions to form, jump tables, and the depth of the stack. */
 #pragma once
 #include "verifier/code/insn.h"
-
-#include <stdbool.h>
-
-struct image;
-
-enum value_kind {
-    VALUE_UNKNOWN,     /* below `limit`, if that is not 0 */
-    VALUE_NUMBER,      /* `number` */
-    VALUE_ADDRESS,     /* `number`, made from the program counter or a relocation */
-    VALUE_ANCHOR,      /* the same, but only a base: an adrp page, the GOT */
-    VALUE_LOST_ANCHOR, /* may be an anchor that we no longer know */
-    VALUE_STACK,       /* the stack pointer at the function's start, plus `number` */
-    VALUE_BINDING,     /* what the loader puts in the slot at `number` */
-    VALUE_INDEXED,     /* number + (i << shift), for an unknown i below `limit` */
-    VALUE_ENTRY,       /* number + (table[i] << shift), likewise */
-};
-
-struct value {
-    uint64_t number;
-    uint64_t table;
-    uint32_t id; /* values with the same id are copies of each other */
-    uint16_t limit;
-    unsigned kind : 4;
-    unsigned shift : 3;
-    unsigned width : 4; /* of a table's entries */
-    unsigned is_signed : 1;
-    unsigned is_relative : 1; /* `number` came from an address, not from a plain number */
-};
+#include "verifier/code/value.h"
 
 /* A place in memory whose value is remembered. */
 struct cell {
@@ -74,6 +47,3 @@ void machine_assume(struct machine *machine, const struct image *image, unsigned
 bool machine_meet(struct machine *into, const struct machine *other, const struct image *image,
                   uint32_t first_id);
 struct value machine_first_argument(const struct machine *machine, const struct image *image);
-
-/* Whether the value is one known address, or a number that can be one in this image. */
-bool value_is_address(const struct value *value, const struct image *image);

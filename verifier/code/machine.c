@@ -1,4 +1,4 @@
-#include "verifier/code/values.h"
+#include "verifier/code/machine.h"
 
 #include "verifier/code/image.h"
 #include "verifier/code/lift.h"
@@ -10,85 +10,13 @@ enum { ID_RESULT = REGISTER_COUNT };
 #define BASE_STACK UINT32_MAX
 #define BASE_ABSOLUTE (UINT32_MAX - 1)
 
-enum { LARGEST_TABLE = 8192, LARGEST_SHIFT = 7 };
-
-static struct value unknown(uint32_t id) {
-    return (struct value){.id = id};
-}
-
-static struct value constant(enum value_kind kind, uint64_t number) {
-    return (struct value){.kind = kind & 15, .number = number};
-}
-
-static bool is_relative(const struct value *value) {
-    return value->kind == VALUE_ADDRESS || value->kind == VALUE_ANCHOR;
-}
-
-static bool is_constant(const struct value *value) {
-    return value->kind == VALUE_NUMBER || value->kind == VALUE_STACK || is_relative(value);
-}
-
-static bool is_anchor(const struct value *value) {
-    return value->kind == VALUE_ANCHOR || value->kind == VALUE_LOST_ANCHOR;
-}
-
-bool value_is_address(const struct value *value, const struct image *image) {
-    return is_relative(value) || (value->kind == VALUE_NUMBER && image->absolute &&
-                                  value->number >= image->low && value->number < image->high);
-}
-
-/* ---- Arithmetic. Results have no id yet. ---- */
-
-static struct value shifted(struct value value, unsigned shift) {
-    if (shift == 0)
-        return value;
-    if (value.kind == VALUE_NUMBER)
-        return constant(VALUE_NUMBER, value.number << shift);
-    if (value.kind == VALUE_UNKNOWN)
-        value.kind = VALUE_INDEXED;
-    if ((value.kind != VALUE_INDEXED && value.kind != VALUE_ENTRY) || value.number != 0 ||
-        value.shift + shift > LARGEST_SHIFT)
-        return unknown(0);
-    value.shift = (value.shift + shift) & LARGEST_SHIFT;
-    return value;
-}
-
-static struct value added(const struct image *image, struct value a, struct value b) {
-    if (!is_constant(&a) && !is_constant(&b))
-        return unknown(0);
-    if (is_constant(&a) && is_constant(&b)) {
-        if (a.kind != VALUE_NUMBER && b.kind != VALUE_NUMBER)
-            return unknown(0);
-        enum value_kind kind = a.kind == VALUE_NUMBER ? b.kind : a.kind;
-        return constant(kind == VALUE_ANCHOR ? VALUE_ADDRESS : kind,
-                        (a.number + b.number) & image->word_mask);
-    }
-    struct value fixed = is_constant(&a) ? a : b;
-    struct value varying = is_constant(&a) ? b : a;
-    if (varying.kind == VALUE_UNKNOWN && value_is_address(&fixed, image))
-        varying.kind = VALUE_INDEXED;
-    if ((varying.kind != VALUE_INDEXED && varying.kind != VALUE_ENTRY) || fixed.kind == VALUE_STACK)
-        return unknown(0);
-    varying.number = (varying.number + fixed.number) & image->word_mask;
-    varying.is_relative |= is_relative(&fixed);
-    return varying;
-}
-
-static struct value sign_extended(struct value value) {
-    if (value.kind == VALUE_ENTRY && value.number == 0 && value.shift == 0)
-        value.is_signed = true;
-    else if (value.kind != VALUE_UNKNOWN && (value.kind != VALUE_NUMBER || value.number > INT8_MAX))
-        value = unknown(0);
-    return value;
-}
-
 /* An anchor that meets a number we do not know forms an address that we cannot name. An index
  * is not such a number: it comes with a scale or a displacement. */
 static bool forms_unknown_address(const struct insn *insn, const struct value *base,
                                   const struct value *index) {
     if (base->kind == VALUE_LOST_ANCHOR || index->kind == VALUE_LOST_ANCHOR)
         return true;
-    if (insn->shift != 0 || (is_constant(base) && is_constant(index)))
+    if (insn->shift != 0 || (value_is_constant(base) && value_is_constant(index)))
         return false;
     if (insn->base == REGISTER_PC)
         return insn->flow == FLOW_NEXT;
@@ -101,50 +29,30 @@ static struct value sum(const struct machine *machine, const struct image *image
                         const struct insn *insn, struct effect *effect) {
     bool from_pc = insn->base == REGISTER_PC;
     struct value offset =
-        constant(from_pc ? VALUE_ADDRESS : VALUE_NUMBER, insn->offset & image->word_mask);
+        value_constant(from_pc ? VALUE_ADDRESS : VALUE_NUMBER, insn->offset & image->word_mask);
     struct value base = insn->base < REGISTER_COUNT ? machine->registers[insn->base] : offset;
     if (insn->index == REGISTER_NONE) {
         effect->loses_addresses |= base.kind == VALUE_LOST_ANCHOR;
-        return insn->base < REGISTER_COUNT ? added(image, base, offset) : offset;
+        return insn->base < REGISTER_COUNT ? value_added(image, base, offset) : offset;
     }
     struct value index = machine->registers[insn->index];
     effect->loses_addresses |= forms_unknown_address(insn, &base, &index);
     if (insn->op == OP_SUM && insn->flags & INSN_SIGNED)
-        index = sign_extended(index);
-    if (index.kind == VALUE_NUMBER && is_relative(&base))
+        index = value_sign_extended(index);
+    if (index.kind == VALUE_NUMBER && value_is_relative(&base))
         effect->distance = index.number;
-    else if (base.kind == VALUE_NUMBER && is_relative(&index))
+    else if (base.kind == VALUE_NUMBER && value_is_relative(&index))
         effect->distance = base.number;
-    index = shifted(index, insn->shift);
+    index = value_shifted(index, insn->shift);
     if (insn->base >= REGISTER_COUNT || offset.number == 0)
-        return added(image, base, index);
+        return value_added(image, base, index);
     /* The offset goes with the part that is known, or it would be lost in the unknown one. */
-    struct value total = is_constant(&index) ? added(image, base, added(image, index, offset))
-                                             : added(image, added(image, base, offset), index);
+    struct value total = value_is_constant(&index)
+                             ? value_added(image, base, value_added(image, index, offset))
+                             : value_added(image, value_added(image, base, offset), index);
     effect->loses_addresses |=
-        total.kind == VALUE_UNKNOWN && (is_anchor(&base) || is_anchor(&index));
+        total.kind == VALUE_UNKNOWN && (value_is_anchor(&base) || value_is_anchor(&index));
     return total;
-}
-
-static struct value masked(struct value value, uint64_t mask, uint32_t id) {
-    if (value.kind == VALUE_NUMBER)
-        return (struct value){.kind = VALUE_NUMBER, .number = value.number & mask, .id = id};
-    /* Compilers compare one width of a register and index with another, so both share an id. */
-    if (mask == UINT8_MAX || mask == UINT16_MAX || mask == UINT32_MAX)
-        return (struct value){.id = value.id,
-                              .limit = value.kind == VALUE_UNKNOWN ? value.limit : 0};
-    bool is_small = mask < UINT8_MAX && (mask & (mask + 1)) == 0;
-    return (struct value){.id = id, .limit = is_small ? (uint16_t)(mask + 1) : 0};
-}
-
-static struct value narrowed(struct value value, const struct image *image, unsigned width) {
-    if (width == 0 || width >= image->word || value.kind == VALUE_UNKNOWN)
-        return value;
-    if (value.kind == VALUE_NUMBER)
-        value.number &= UINT32_MAX;
-    else if (value.kind != VALUE_ENTRY && value.kind != VALUE_INDEXED)
-        value = unknown(value.id);
-    return value;
 }
 
 /* ---- Memory ---- */
@@ -153,7 +61,7 @@ static struct value narrowed(struct value value, const struct image *image, unsi
 static bool locate_cell(const struct machine *machine, const struct insn *insn,
                         const struct value *place, struct cell *cell) {
     *cell = (struct cell){.offset = place->number, .width = insn->width};
-    if (is_constant(place)) {
+    if (value_is_constant(place)) {
         cell->base = place->kind == VALUE_STACK ? BASE_STACK : BASE_ABSOLUTE;
         return true;
     }
@@ -209,13 +117,13 @@ static bool load_constant(const struct image *image, const struct insn *insn, ui
     switch (image_read(image, address, insn->width, &number)) {
     case CONTENT_NUMBER:
         number = insn->flags & INSN_SIGNED ? sign_extend(number, insn->width * 8U) : number;
-        *out = constant(VALUE_NUMBER, number & image->word_mask);
+        *out = value_constant(VALUE_NUMBER, number & image->word_mask);
         return true;
     case CONTENT_POINTER:
-        *out = constant(VALUE_ADDRESS, number);
+        *out = value_constant(VALUE_ADDRESS, number);
         return true;
     case CONTENT_BINDING:
-        *out = constant(VALUE_BINDING, address);
+        *out = value_constant(VALUE_BINDING, address);
         return true;
     default:
         return false;
@@ -237,7 +145,8 @@ static uint16_t index_table_limit(const struct image *image, const struct value 
 
 static bool load_entry(const struct image *image, const struct insn *insn,
                        const struct value *place, struct value *out) {
-    struct value table = constant(place->is_relative ? VALUE_ADDRESS : VALUE_NUMBER, place->number);
+    struct value table =
+        value_constant(place->is_relative ? VALUE_ADDRESS : VALUE_NUMBER, place->number);
     if ((place->kind != VALUE_INDEXED && place->kind != VALUE_ENTRY) ||
         1U << place->shift != insn->width || insn->width > 8 || !value_is_address(&table, image))
         return false;
@@ -261,17 +170,17 @@ static struct value load(struct machine *machine, const struct image *image,
     }
     struct cell cell;
     if (!locate_cell(machine, insn, place, &cell))
-        return unknown(id);
+        return value_unknown(id);
     const struct cell *known = find_cell(machine, &cell);
     if (!known) {
-        cell.value = unknown(id);
+        cell.value = value_unknown(id);
         remember(machine, cell);
         return cell.value;
     }
     if (known->width == cell.width && cell.width == image->word)
         return known->value;
     return known->width >= cell.width && known->value.kind == VALUE_UNKNOWN ? known->value
-                                                                            : unknown(id);
+                                                                            : value_unknown(id);
 }
 
 static void store(struct machine *machine, const struct image *image, const struct insn *insn,
@@ -285,8 +194,8 @@ static void store(struct machine *machine, const struct image *image, const stru
         cell.value = machine->registers[insn->reg];
     } else {
         bool is_pc = insn->reg == REGISTER_PC;
-        cell.value =
-            constant(is_pc ? VALUE_ANCHOR : VALUE_NUMBER, is_pc ? insn_end(insn) : insn->literal);
+        cell.value = value_constant(is_pc ? VALUE_ANCHOR : VALUE_NUMBER,
+                                    is_pc ? insn_end(insn) : insn->literal);
         cell.value.id = id;
     }
     if (!find_cell(machine, &cell))
@@ -301,41 +210,41 @@ static void compare(struct machine *machine, uint32_t id, uint64_t number) {
     machine->compared_to = number;
 }
 
-static struct value with_id(struct value value, uint32_t id) {
-    value.id = id;
-    return value;
-}
-
 static struct value operate_on_registers(struct machine *machine, const struct image *image,
                                          const struct insn *insn, uint32_t id,
                                          struct effect *effect) {
     struct value source =
-        insn->base < REGISTER_COUNT ? machine->registers[insn->base] : unknown(id);
+        insn->base < REGISTER_COUNT ? machine->registers[insn->base] : value_unknown(id);
     switch (insn->op) {
     case OP_COPY:
         if (insn->flags & INSN_SIGNED)
-            return with_id(sign_extended(source), source.id);
-        return narrowed(source, image, insn->width);
+            return value_with_id(value_sign_extended(source), source.id);
+        return value_narrowed(source, image, insn->width);
     case OP_SUM:
         /* A subtraction that sets the flags also compares what it subtracts from. */
         if (insn->flags & INSN_SETS_FLAGS && insn->index == REGISTER_NONE &&
             insn->offset == -insn->literal)
             compare(machine, source.id, insn->literal);
-        return with_id(narrowed(sum(machine, image, insn, effect), image, insn->width), id);
+        effect->loses_addresses |=
+            insn->base == REGISTER_PC && insn->width != 0 && insn->width < image->word;
+        return value_with_id(value_narrowed(sum(machine, image, insn, effect), image, insn->width),
+                             id);
     case OP_ANCHOR:
-        return with_id(constant(VALUE_ANCHOR, insn->offset), id);
-    case OP_HIGH_HALF:
-        effect->loses_addresses |= source.kind != VALUE_NUMBER;
+        return value_with_id(value_constant(VALUE_ANCHOR, insn->offset), id);
+    case OP_INSERT:
+        effect->loses_addresses |= source.kind != VALUE_NUMBER && image->word == 4;
         if (source.kind != VALUE_NUMBER)
-            return unknown(id);
-        return with_id(constant(VALUE_NUMBER, insn->literal << 16 | (source.number & 0xffff)), id);
+            return value_unknown(id);
+        source.number = (source.number & ~(UINT64_C(0xffff) << insn->shift)) | insn->literal
+                                                                                   << insn->shift;
+        return value_with_id(value_narrowed(source, image, insn->width), id);
     case OP_MASK:
-        return masked(source, insn->literal, id);
+        return value_masked(source, insn->literal, id);
     case OP_COMPARE:
         compare(machine, machine->registers[insn->reg].id, insn->literal);
-        return unknown(id);
+        return value_unknown(id);
     default:
-        return unknown(id);
+        return value_unknown(id);
     }
 }
 
@@ -348,21 +257,21 @@ static struct value operate_on_memory(struct machine *machine, const struct imag
         return load(machine, image, insn, place, id);
     case OP_ADD_LOADED: {
         struct value loaded = load(machine, image, insn, place, id);
-        struct value total = added(image, machine->registers[insn->reg], loaded);
-        return with_id(narrowed(total, image, insn->width), id);
+        struct value total = value_added(image, machine->registers[insn->reg], loaded);
+        return value_with_id(value_narrowed(total, image, insn->width), id);
     }
     case OP_TABLE_BRANCH:
-        return added(image, constant(VALUE_ADDRESS, insn->literal),
-                     shifted(load(machine, image, insn, place, id), 1));
+        return value_added(image, value_constant(VALUE_ADDRESS, insn->literal),
+                           value_shifted(load(machine, image, insn, place, id), 1));
     case OP_COMPARE_MEMORY:
         compare(machine, load(machine, image, insn, place, id).id, insn->literal);
-        return unknown(id);
+        return value_unknown(id);
     case OP_STORE:
     case OP_WRITE:
         store(machine, image, insn, place, id);
-        return unknown(id);
+        return value_unknown(id);
     default:
-        return unknown(id);
+        return value_unknown(id);
     }
 }
 
@@ -397,7 +306,7 @@ void machine_step(struct machine *machine, const struct image *image, const stru
         forget_memory(machine, NULL, image->word_mask);
     for (uint32_t left = insn->spills; left; left &= left - 1)
         effect->loses_addresses |=
-            is_anchor(&machine->registers[__builtin_ctz(left)]) && insn->stack == 0;
+            value_is_anchor(&machine->registers[__builtin_ctz(left)]) && insn->stack == 0;
 
     uint32_t id = first_id + ID_RESULT;
     effect->result = uses_memory(insn->op) ? operate_on_memory(machine, image, insn, id, effect)
@@ -408,13 +317,13 @@ void machine_step(struct machine *machine, const struct image *image, const stru
 
     for (uint32_t left = insn->clobbers & existing_registers(image); left; left &= left - 1) {
         uint32_t reg = (uint32_t)__builtin_ctz(left);
-        machine->registers[reg] = unknown(first_id + reg);
+        machine->registers[reg] = value_unknown(first_id + reg);
     }
     if (insn->stack != 0) {
         unsigned sp = image->isa->stack_pointer;
-        struct value change = constant(VALUE_NUMBER, (uint64_t)(int64_t)insn->stack);
+        struct value change = value_constant(VALUE_NUMBER, (uint64_t)(int64_t)insn->stack);
         machine->registers[sp] =
-            with_id(added(image, machine->registers[sp], change), first_id + sp);
+            value_with_id(value_added(image, machine->registers[sp], change), first_id + sp);
         if (insn->op == OP_LOAD && insn->reg == REGISTER_NONE && insn->stack < 0)
             finish_push(machine, image, &effect->result);
     }
@@ -430,9 +339,10 @@ void machine_call(struct machine *machine, const struct image *image, uint32_t f
     for (; changed; changed &= changed - 1) {
         uint32_t reg = (uint32_t)__builtin_ctz(changed);
         /* A compiler that knows the callee keeps values in the registers that it leaves alone. */
-        bool may_survive = is_anchor(&machine->registers[reg]) && !(isa->call_results >> reg & 1);
-        machine->registers[reg] =
-            with_id(constant(may_survive ? VALUE_LOST_ANCHOR : VALUE_UNKNOWN, 0), first_id + reg);
+        bool may_survive =
+            value_is_anchor(&machine->registers[reg]) && !(isa->call_results >> reg & 1);
+        machine->registers[reg] = value_with_id(
+            value_constant(may_survive ? VALUE_LOST_ANCHOR : VALUE_UNKNOWN, 0), first_id + reg);
     }
     forget_memory(machine, NULL, image->word_mask);
     machine->has_comparison = false;
@@ -443,7 +353,7 @@ void machine_init(struct machine *machine, const struct image *image, bool at_fu
     machine->cell_count = 0;
     machine->has_comparison = false;
     for (uint32_t reg = 0; reg < image->isa->register_count; reg++)
-        machine->registers[reg] = unknown(first_id + reg);
+        machine->registers[reg] = value_unknown(first_id + reg);
     if (at_function_start)
         machine->registers[image->isa->stack_pointer].kind = VALUE_STACK;
 }
@@ -471,41 +381,16 @@ void machine_assume(struct machine *machine, const struct image *image, unsigned
         set_limit(&machine->cells[i].value, machine->compared_id, limit);
 }
 
-static bool same_content(const struct value *a, const struct value *b) {
-    return a->kind == b->kind && a->number == b->number && a->table == b->table &&
-           a->limit == b->limit && a->shift == b->shift && a->width == b->width &&
-           a->is_signed == b->is_signed;
-}
-
-static uint16_t limit_of(const struct value *value) {
-    if (value->kind == VALUE_NUMBER && value->number < LARGEST_TABLE)
-        return (uint16_t)(value->number + 1);
-    return value->kind == VALUE_UNKNOWN ? value->limit : 0;
-}
-
-static bool meet_value(struct value *into, const struct value *other, uint32_t joined_id) {
-    struct value before = *into;
-    if (!same_content(into, other)) {
-        bool was_anchor = is_anchor(into) || is_anchor(other);
-        bool is_bounded = limit_of(into) && limit_of(other);
-        uint16_t limit = is_bounded ? MAX_OF(limit_of(into), limit_of(other)) : 0;
-        *into = with_id(constant(was_anchor ? VALUE_LOST_ANCHOR : VALUE_UNKNOWN, 0), before.id);
-        into->limit = limit;
-    }
-    if (into->id != other->id)
-        into->id = joined_id;
-    return into->id != before.id || !same_content(into, &before);
-}
-
 bool machine_meet(struct machine *into, const struct machine *other, const struct image *image,
                   uint32_t first_id) {
     bool changed = false;
     for (uint32_t reg = 0; reg < image->isa->register_count; reg++)
-        changed |= meet_value(&into->registers[reg], &other->registers[reg], first_id + reg);
+        changed |= value_meet(&into->registers[reg], &other->registers[reg], first_id + reg);
     for (unsigned i = into->cell_count; i-- > 0;) {
         const struct cell *cell = &into->cells[i];
         const struct cell *twin = find_cell(other, cell);
-        if (!twin || twin->width != cell->width || !same_content(&twin->value, &cell->value) ||
+        if (!twin || twin->width != cell->width ||
+            !value_same_content(&twin->value, &cell->value) ||
             (twin->value.id != cell->value.id && cell->value.kind != VALUE_ANCHOR)) {
             remove_cell(into, i);
             changed = true;
@@ -524,5 +409,6 @@ struct value machine_first_argument(const struct machine *machine, const struct 
     if (image->isa->first_argument != REGISTER_NONE)
         return machine->registers[image->isa->first_argument];
     /* Start-up code aligns the stack, which loses its depth; the last word pushed is on top. */
-    return machine->cell_count > 0 ? machine->cells[machine->cell_count - 1].value : unknown(0);
+    return machine->cell_count > 0 ? machine->cells[machine->cell_count - 1].value
+                                   : value_unknown(0);
 }
