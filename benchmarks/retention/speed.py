@@ -6,11 +6,13 @@ This script plays Claude Code's part: it writes the transcript and calls the rea
 import json
 import os
 import re
+import resource
 import statistics
 import subprocess
+import sys
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchmarks.common.records import write_record
 from benchmarks.retention.dialogue import handoff_text, sections_of
@@ -34,6 +36,16 @@ def make_repository() -> None:
     git("init", "-q")
     git("add", ".")
     git("commit", "-qm", "Start")
+
+
+class Clock(NamedTuple):
+    wall_ms: float
+    cpu_ms: float  # of all our children that have ended, and of theirs
+
+    @staticmethod
+    def now() -> "Clock":
+        used = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return Clock(time.perf_counter() * 1000, (used.ru_utime + used.ru_stime) * 1000)
 
 
 class Session:
@@ -74,22 +86,24 @@ class Session:
             self.exchange(f"Message {n} of session {self.number}: please look at the next part. " * 3, 210_000)
         (PROJECT / f"d{self.number % 5}/f99.c").write_text(f"int edited = {self.number};\n")
         Path(re.findall(r"Hand-off file: (/[^\s\\]+)", self.hook("Stop"))[0]).write_text(self.handoff())
-        start = time.perf_counter()
+        start = Clock.now()
         self.hook("Stop")
-        checked = time.perf_counter()
         opening = json.loads(self.hook("ModTurnComplete"))["prompt"]
-        built = time.perf_counter()
+        built = Clock.now()
         git("status")
-        end = time.perf_counter()
+        end = Clock.now()
         if f"d{self.number}/f5.c" not in sections_of(opening)["ESTABLISHED"]:
             raise RuntimeError(f"the hand-off's claims were not established:\n{opening}")
-        spans = {"check": checked - start, "opening": built - checked, "both": built - start, "git_status": end - built}
-        return opening, {name: seconds * 1000 for name, seconds in spans.items()}
+        return opening, {
+            "wall": built.wall_ms - start.wall_ms, "git_status_wall": end.wall_ms - built.wall_ms,
+            "cpu": built.cpu_ms - start.cpu_ms, "git_status_cpu": end.cpu_ms - built.cpu_ms,
+        }
 
 
 def medians(times: list[dict[str, float]]) -> dict[str, float]:
-    found = {name: round(statistics.median(t[name] for t in times), 1) for name in times[0]}
-    return {**found, "allowed": round(3 * found["git_status"] + 100, 1)}
+    found = {name: statistics.median(t[name] for t in times) for name in times[0]}
+    allowed = {f"allowed_{clock}": 3 * found[f"git_status_{clock}"] + 100 for clock in ("wall", "cpu")}
+    return {name: round(value) for name, value in {**found, **allowed}.items()}
 
 
 def main() -> None:
@@ -100,6 +114,7 @@ def main() -> None:
     for number in range(1, SESSIONS + 1):
         opening, spent = Session(number).roll_over(opening)
         times.append(spent)
+        print(f"session {number}: {medians([spent])}", file=sys.stderr)
     results = {f"sessions {first + 1}-{first + SAMPLE}": medians(times[first:first + SAMPLE])
                for first in (0, SAMPLE, SESSIONS - SAMPLE)}
     print(json.dumps(results, indent=1))
