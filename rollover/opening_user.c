@@ -5,6 +5,7 @@
 #include "templates/opening.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 enum { SHORT_BYTES = 1000, LEAST_BYTES = 60, QUESTION_BYTES = 640 };
 
@@ -94,10 +95,13 @@ static bool reads_like_rule(const char *text) {
     static const char *const words[] = {"never", "always", "must",     "don't", "do not", "only",
                                         "avoid", "rule",   "remember", "stop",  "keep",   "prefer",
                                         "no ",   "not ",   "from now", "use "};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        for (const char *at = text; (at = strcasestr(at, words[i])); at++)
-            if (at == text || !isalpha((unsigned char)at[-1]))
+    for (const char *at = text; *at; at++) {
+        if (at != text && isalpha((unsigned char)at[-1]))
+            continue;
+        for (size_t i = 0; i < COUNT_OF(words); i++)
+            if ((*at | 0x20) == *words[i] && strncasecmp(at, words[i], strlen(words[i])) == 0)
                 return true;
+    }
     return false;
 }
 
