@@ -25,6 +25,19 @@ static bool is_main_loop(const cJSON *input) {
     return text_starts_with(json_text(first, "content"), "<session_context>");
 }
 
+/* A request's event has the whole conversation at its end. Its first words are all that we need. */
+static void trim(struct buf *input) {
+    static const char start[] = "\"messages\":[{\"role\":\"user\",\"content\":\"<session_context>";
+    const char *found = memmem(buf_text(input), MIN_OF(input->len, 16 * KIB), start, strlen(start));
+    size_t at = found ? (size_t)(found - input->data) : 0;
+    struct bytes head = bytes_from(input->data, at);
+    if (!bytes_contain(head, "\"hook_event_name\":\"BeforeModel\"") ||
+        !bytes_contain(head, "\"llm_request\":{\"model\":"))
+        return;
+    buf_truncate(input, at + strlen(start));
+    buf_add(input, "\"}]}}");
+}
+
 static bool read_event(const cJSON *input, struct session_event *event) {
     if (!common_read(input, names, event) ||
         (event->kind == SESSION_STEPPED && !is_main_loop(input)))
@@ -133,4 +146,4 @@ static void shorten(const cJSON *input, cJSON *output) {
 }
 
 const struct hook_protocol hook_protocol_gemini = {
-    "gemini", &gemini_transcript, read_event, write_answer, shorten, complete_event};
+    "gemini", &gemini_transcript, read_event, write_answer, shorten, complete_event, trim};

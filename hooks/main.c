@@ -76,6 +76,8 @@ int main(int argc, char **argv) {
     AUTO_BUF text = {0};
     if (fd_read_all(STDIN_FILENO, "stdin", HOOK_INPUT_MAX_BYTES, &text, NULL) < 0)
         return 0;
+    if (protocol->trim)
+        protocol->trim(&text);
     AUTO_JSON *input = json_parse_foreign(buf_bytes(&text));
     AUTO(session_event_release) struct session_event event = {0};
     bool for_guard = hook_protocol_read(protocol, input, one_run, &event);

@@ -16,6 +16,8 @@ struct hook_protocol {
     void (*shorten)(const cJSON *input, cJSON *output);
     /* Optional: adds what takes too long to find out at every step, once a decision is due. */
     void (*complete)(struct session_event *event);
+    /* Optional: cuts what we never look at out of a large input, before it is parsed. */
+    void (*trim)(struct buf *input);
 };
 
 const struct hook_protocol *hook_protocol_find(const char *harness);

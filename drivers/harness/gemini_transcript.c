@@ -1,6 +1,7 @@
-/* The file only grows. A record is changed by repeating its id, and a whole history by writing it
- * out again under new ids, up to a $patch that removes the old ones. Gemini CLI does that when it
- * compresses, and whenever it cuts old tool results. Such copies must not pass for new words. */
+/* The file only grows. A record is changed by repeating its id. A history that is replaced, as by a
+ * compression, is written out again under new ids, up to a $patch that removes the old ones.
+ * Neither such copies nor the summary are marked, and they must not pass for new words of the
+ * user's. */
 #include "drivers/harness/gemini_transcript.h"
 
 #include "base/strlist.h"
@@ -12,6 +13,8 @@ enum {
     GEMMA_WINDOW = 256000,
     ROOM_FOR_A_REQUEST = 16000, /* with less, Gemini CLI may decline to send, and records nothing */
 };
+
+static const char answer_to_summary[] = "Got it. Thanks for the additional context";
 
 /* What Gemini CLI itself says in the user's role. */
 static const char *const own_words[] = {
@@ -96,10 +99,11 @@ static void emit_user(const cJSON *record, struct transcript_reader *reader) {
                                                      .text = buf_text(&text), .data = attachments});
 }
 
-/* The first message after the file is reopened is a summary if a made-up answer follows it. */
-static void settle_doubt(struct transcript_reader *reader, bool was_summary) {
+/* The first message after the file is reopened, or its preamble repeated, is held in doubt. It was
+ * the start of a copy if an answer follows that no model gave. */
+static void settle_doubt(struct transcript_reader *reader, bool was_copy) {
     AUTO_JSON *record = transcript_take_back(reader, "state", "in_doubt");
-    if (record && !was_summary)
+    if (record && !was_copy)
         emit_user(record, reader);
     set_state(reader, "reopened", false);
 }
@@ -107,8 +111,8 @@ static void settle_doubt(struct transcript_reader *reader, bool was_summary) {
 static void read_user(const cJSON *record, struct transcript_reader *reader) {
     const char *first = json_text(cJSON_GetArrayItem(json_get(record, "content"), 0), "text");
     if (text_starts_with(first, "<session_context>")) {
-        if (state_is(reader, "begun") && !state_is(reader, "reopened"))
-            set_state(reader, "copying", true);
+        if (state_is(reader, "begun"))
+            set_state(reader, "reopened", true);
         set_state(reader, "begun", true);
         return;
     }
@@ -220,13 +224,20 @@ static void read_usage(const cJSON *record, struct transcript_reader *reader) {
         transcript_emit(reader, (struct transcript_item){TRANSCRIPT_OVERFLOW});
 }
 
+static void read_made_up_answer(const cJSON *record, struct transcript_reader *reader) {
+    AUTO_BUF text = {0};
+    transcript_add_content(&text, json_get(record, "content"));
+    if (!state_is(reader, "copying") && text_starts_with(buf_text(&text), answer_to_summary))
+        transcript_emit(reader, (struct transcript_item){TRANSCRIPT_COMPACTED});
+    if (state_is(reader, "in_doubt")) {
+        settle_doubt(reader, true);
+        set_state(reader, "copying", true);
+    }
+}
+
 static void read_response(const cJSON *record, struct transcript_reader *reader) {
     if (!json_text(record, "model")) {
-        if (state_is(reader, "in_doubt")) {
-            settle_doubt(reader, true);
-            set_state(reader, "copying", true);
-            transcript_emit(reader, (struct transcript_item){TRANSCRIPT_COMPACTED});
-        }
+        read_made_up_answer(record, reader);
         return;
     }
     settle_doubt(reader, false);
@@ -263,6 +274,6 @@ static void read_line(const cJSON *line, struct transcript_reader *reader) {
     }
 }
 
-static const char *const size_marks[] = {"\"tokens\":{", NULL};
+static const char *const size_marks[] = {"\"tokens\":{", answer_to_summary, NULL};
 
 const struct transcript_format gemini_transcript = {read_line, size_marks};

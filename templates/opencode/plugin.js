@@ -167,12 +167,14 @@ class Session {
 
   /** @param {(id: string) => Session} sessionOf */
   async idle(sessionOf) {
-    if (!this.busy) return // an error makes OpenCode say it twice
+    if (!this.busy) return
+    const messages = await this.messages({ limit: 20 })
+    const last = messages.findLast(({ info }) => info.role === 'assistant')
+    // After an error OpenCode is idle twice, and only the second time has it stored the error.
+    if (last && !last.info.time.completed) return
     const { aborted } = this
     this.busy = this.aborted = false
-    const messages = await this.messages({ limit: 20 })
     this.record(messages)
-    const last = messages.findLast(({ info }) => info.role === 'assistant')
     const said = last?.parts.flatMap((part) => (part.type === 'text' ? [part.text] : [])).join('\n')
     const answer = await this.relay('Idle', { last: last?.info, last_assistant_message: said || undefined, aborted })
     if (answer.tell) return this.send(answer.tell)
@@ -208,7 +210,9 @@ class Session {
  * @returns {Promise<Partial<import('./sdk.js').Hooks>>}
  */
 export default async function reverify({ client, directory }) {
-  if (!existsSync(wiring.program)) return {}
+  // Under the launcher OpenCode loads both copies, and only one may write the transcript.
+  const hasRival = !wiring.oneRun && process.env.OPENCODE_CONFIG_CONTENT?.includes('/reverify-launcher.js')
+  if (hasRival || !existsSync(wiring.program)) return {}
   /** @type {Map<string, Session>} */
   const sessions = new Map()
   /** @param {string} id */
