@@ -21,13 +21,14 @@ TOML_FORMS = {
     "empty tables": "[features]\n[hooks]\n[hooks.state]\n[mcp_servers]\n",
     "dotted": f'features.hooks = true\nhooks.state.{OTHER_STATE}.trusted_hash = "h"\n'
               'mcp_servers.mine.command = "x"\n[tui]\ntheme = "dark"\n',
-    "inline": f'features = {{ hooks = true }}\nhooks = {{ state = {{ {OTHER_STATE} = {{ enabled = false }} }} }}\n'
+    "inline": 'features = { hooks = true }\n'
+              f'hooks = {{ state = {{ {OTHER_STATE} = {{ enabled = false }} }} }}\n'
               "mcp_servers = {}\n",
     "inline in a table": f"[hooks]\nstate = {{{OTHER_STATE}.enabled = false}}\n"
                          '[mcp_servers]\nmine = { command = "x" }\n',
     "list of tables": '[[hooks.Stop]]\n[[hooks.Stop.hooks]]\ntype = "command"\ncommand = "true"\n',
-    "look-alikes": 'notes = """\n[hooks.state]\n[mcp_servers.reverify]\n"""\n# [hooks]\nat = 1979-05-27 07:32:00Z\n'
-                   "list = [\n  [1], # [x]\n  'a]',\n]\n",
+    "look-alikes": 'notes = """\n[hooks.state]\n[mcp_servers.reverify]\n"""\n# [hooks]\n'
+                   "at = 1979-05-27 07:32:00Z\nlist = [\n  [1], # [x]\n  'a]',\n]\n",
     "CRLF and a BOM": '\ufeff# mine\r\nmodel = "x"\r\n\r\n[ "hooks" . \'state\' ]\r\n',
 }
 
@@ -73,14 +74,16 @@ def test_only_the_clis_that_are_there_or_named_are_covered(rollover, tmp_path):
     rollover("install", "--mcp", "--harness", "claude,codex", "--harness=gemini, opencode", env=moved)
     assert snapshot() == {}
     for path in ("CLAUDE_CONFIG_DIR/.claude.json", "CODEX_HOME/hooks.json",
-                 "GEMINI_CLI_HOME/.gemini/extensions/reverify", "XDG_CONFIG_HOME/opencode/plugins/reverify.js"):
+                 "GEMINI_CLI_HOME/.gemini/extensions/reverify",
+                 "XDG_CONFIG_HOME/opencode/plugins/reverify.js"):
         assert (tmp_path / path).exists()
 
 
 def test_a_file_that_does_not_parse_is_untouched_and_its_position_named(rollover):
     """Field report: one trailing comma, and the settings were wiped with exit status 0."""
     for harness, name, content, position in [
-        ("claude", ".claude/settings.json", '{\n  "permissions": {"deny": ["Bash"],}\n}', "line 2, column 35"),
+        ("claude", ".claude/settings.json", '{\n  "permissions": {"deny": ["Bash"],}\n}',
+         "line 2, column 35"),
         ("claude", ".claude.json", '{} // mine', "line 1, column 4"),
         ("codex", ".codex/hooks.json", '{"hooks": {"Stop": {}}}', "line 1, column 12"),
         ("codex", ".codex/config.toml", "[features]\na = 1\n[features]\n", "line 3, column 1"),
@@ -160,7 +163,7 @@ def test_toml_is_extended_in_whatever_form_it_has(rollover, build):
         for key in ours:
             del config["hooks"]["state"][key]
         assert without_empty_tables(config) == without_empty_tables(original), form
-        assert (b"\r" in path.read_bytes()) == (path.read_bytes().count(b"\r") == path.read_bytes().count(b"\n"))
+        assert path.read_bytes().count(b"\r") == (path.read_bytes().count(b"\n") if "\r" in text else 0)
         rollover("uninstall")
         assert path.read_bytes().decode() == text, form
 
@@ -216,10 +219,12 @@ def put_python_tool():
     hooks = {"Stop": [group(PYTHON_HOOK), group("mine")], "SessionStart": [group("mine", PYTHON_HOOK)],
              "PreCompact": [group("python3 ~/.claude/claude_rollover.py")]}
     put(".claude/settings.json", {"autoCompactEnabled": False, "hooks": hooks, "model": "opus"})
-    put(".gemini/settings.json", {"model": {"compressionThreshold": 2}, "hooks": {"AfterAgent": [group(PYTHON_HOOK)]}})
+    put(".gemini/settings.json", {"model": {"compressionThreshold": 2},
+                                  "hooks": {"AfterAgent": [group(PYTHON_HOOK)]}})
     path = put(".codex/hooks.json", {"hooks": hooks})
     put(".codex/config.toml", f'model_auto_compact_token_limit = 100000000\n[hooks.state]\n'
-                              f'"{path}:stop:0:0".trusted_hash = "python"\n"{path}:stop:1:0".trusted_hash = "mine"\n'
+                              f'"{path}:stop:0:0".trusted_hash = "python"\n'
+                              f'"{path}:stop:1:0".trusted_hash = "mine"\n'
                               f'[[hooks.Stop]]\n[[hooks.Stop.hooks]]\ncommand = "{PYTHON_HOOK}"\n')
     put(".config/opencode/plugins/reverify-rollover.js", "export default {}\n")
     put(".config/opencode/opencode.json", {"compaction": {"auto": False, "prune": True}})
