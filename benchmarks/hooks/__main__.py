@@ -1,0 +1,46 @@
+"""python3 -m benchmarks.hooks [idle] [fresh]: runs each measurement inside the rig's isolate."""
+
+import json
+import os
+import subprocess
+import sys
+from typing import Any
+
+from benchmarks.common.product import ROOT, program
+from benchmarks.common.records import write_record
+
+SESSIONS = [("claude", "installed"), ("claude", "launcher"), ("codex", "launcher"),
+            ("gemini", "installed"), ("opencode", "installed"), ("opencode", "launcher")]
+
+
+def isolated(module: str, *args: str) -> Any:
+    env = {**os.environ, "AGENT_CLIS": str(ROOT / "tests/agents/node_modules/.bin"),
+           "RIG_PATH": str(program().parent)}
+    command = [str(ROOT / "tests/rig/isolate"), "python3", "-m", f"benchmarks.hooks.{module}", *args]
+    done = subprocess.run(command, cwd=ROOT, env=env, stdout=subprocess.PIPE, text=True, check=True)
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def main() -> None:
+    parts = sys.argv[1:] or ["idle", "fresh"]
+    if not set(parts) <= {"idle", "fresh"}:
+        raise SystemExit(__doc__)
+    if "idle" in parts:
+        rows = isolated("idle")
+        print(f"{'':18}{'CPU ms':>8}{'ratio':>7}{'wall ms':>9}{'ratio':>7}{'peak MB':>9}")
+        for name, row in rows.items():
+            print(f"{name:18}{row['cpu_ms']:8.2f}{row['cpu_ms'] / rows['empty']['cpu_ms']:7.2f}"
+                  f"{row['wall_ms']:9.2f}{row['wall_ms'] / rows['empty']['wall_ms']:7.2f}"
+                  f"{row['peak_mb']:9.1f}")
+        print(write_record("hooks-idle", {"idle": rows}))
+    if "fresh" in parts:
+        rows = {}
+        for harness, how in SESSIONS:
+            row = rows[f"{harness} {how}"] = isolated("fresh", harness, how)
+            print(f"{harness:9}{how:10} receipt to request {row['fresh_s']:6.2f} s, cold start "
+                  f"{row['cold_s']:6.2f} s, ratio {row['fresh_s'] / row['cold_s']:.2f}", flush=True)
+        print(write_record("hooks-fresh", {"fresh": rows}))
+
+
+if __name__ == "__main__":
+    main()
