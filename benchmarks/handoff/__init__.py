@@ -1,0 +1,1 @@
+"""What checking a hand-off costs, and how often it cries wolf."""
