@@ -77,11 +77,9 @@ static void read_claims(struct review *review, struct bytes section) {
     }
 }
 
-/* Prose names a file from wherever the writer stood, so the end of any path will do. */
-static bool ends_some_path(const struct tree *tree, const char *name) {
-    AUTO_FREE char *ending = xasprintf("/%s", name);
+static bool some_path_ends_with(const struct tree *tree, const char *ending) {
     for (size_t i = 0; i < tree->count; i++)
-        if (text_equal(tree->items[i].path, name) || text_ends_with(tree->items[i].path, ending))
+        if (text_ends_with(tree->items[i].path, ending))
             return true;
     return false;
 }
@@ -103,10 +101,15 @@ static bool is_invented(struct folder *look, const char *name) {
     AUTO_PLACE place = {0};
     if (place_find(look, name, &place, NULL) < 0 || place.type != PLACE_MISSING)
         return false;
-    AUTO_FREE char *beside = xasprintf("%s/../%s", folder_path(look), place.name);
     const struct tree *tree = folder_tree(look, NULL);
-    return tree && !ends_some_path(tree, place.name) && !file_exists(beside) &&
-           !is_not_source(look, place.name);
+    /* Where no file is of that type, `request.go` is more likely a member. */
+    if (!tree || (!strchr(name, '/') && !some_path_ends_with(tree, strrchr(name, '.'))))
+        return false;
+    /* Prose names a file from wherever the writer stood, so the end of any path will do. */
+    AUTO_FREE char *ending = xasprintf("/%s", place.name);
+    AUTO_FREE char *beside = xasprintf("%s/../%s", folder_path(look), place.name);
+    return !tree_find(tree, place.name) && !some_path_ends_with(tree, ending) &&
+           !file_exists(beside) && !is_not_source(look, place.name);
 }
 
 static void add_claim(cJSON *claims, const char *kind, const char *key, const char *value) {

@@ -10,14 +10,23 @@ enum { MIN_ID_DIGITS = 7, FULL_ID_DIGITS = 40 };
 
 /* A line with one of these is not about what is in this folder now. */
 static const char elsewhere[] =
+    /* to come */
     " plan plans planned planning propose proposed proposal will would should could might may must "
-    "todo tbd yet later future next pending upcoming intended suggested candidate needs need "
-    "create creates add write writes generate generates generated output outputs produces "
+    "be todo tbd yet later future next pending upcoming intended suggested candidate needs need "
+    "needed remaining create add write put goes go unwritten optional if expected destination "
+    /* made by a program */
+    "creates writes generate generates generated output outputs produces emits artifact report "
+    "temporary temp scratch "
+    /* gone */
     "delete deleted remove removed dropped renamed rename moved move was were formerly former "
-    "previously old gone missing absent nonexistent no not never doesnt dont isnt "
-    "upstream remote origin fork external dependency vendor library stdlib system "
-    "container vm host bucket endpoint route url branch stash stashed submodule other another "
-    "example eg like optional if expected target destination temporary temp ";
+    "previously old gone replaces replaced merged split folded reverted abandoned discarded "
+    "missing absent nonexistent no not never doesnt dont isnt instead "
+    /* in another place */
+    "upstream remote origin fork repo repository external dependency vendor library stdlib system "
+    "container image vm host server staging production bucket endpoint route url branch stash "
+    "stashed submodule other another their example eg like reference traceback ";
+/* "New" alone may mean written or still to write. */
+static const char finished[] = " added created wrote written done finished complete committed lines ";
 static const char extensions[] =
     " c cc cpp cxx hpp py rs go ts tsx jsx mjs java kt swift rb php cs scala lua ex sh sql "
     "vue svelte css scss md rst toml yaml yml proto cmake ";
@@ -97,11 +106,9 @@ static bool says_any(struct bytes text, const char *list) {
     for (struct token token; next_token(&text, &token);) {
         const uint8_t *dot = memchr(token.text.data, '.', token.text.len);
         bool is_name = memchr(token.text.data, '_', token.text.len) ||
-                       (dot && dot + 2 < token.text.data + token.text.len &&
-                        !bytes_start_with(token.text, "e.g"));
+                       (dot && dot + 2 < token.text.data + token.text.len);
         if (!token.is_code && !is_name &&
-            (wording_has_any(token.text, list) ||
-             (list == elsewhere && bytes_start_with(token.text, "e.g"))))
+            wording_has_any(token.text, list))
             return true;
     }
     return false;
@@ -109,6 +116,12 @@ static bool says_any(struct bytes text, const char *list) {
 
 static bool line_says(struct line line, const char *list) {
     return says_any(line.text, list) || says_any(line.heading, list);
+}
+
+static bool is_about_elsewhere(struct line line) {
+    return line_says(line, elsewhere) || (line_says(line, " new ") && !line_says(line, finished)) ||
+           bytes_contain(line.text, "e.g.") || bytes_contain(line.text, "[ ]") ||
+           bytes_contain(line.text, "->") || bytes_contain(line.text, "→");
 }
 
 static void add_once(struct strlist *list, const char *text) {
@@ -133,7 +146,7 @@ static bool is_path(const char *name) {
         if (!isalnum((unsigned char)*c) && !strchr("/._-+", *c) && (unsigned char)*c < 0x80)
             return false;
     const char *last = path_name(name), *dot = strrchr(last, '.');
-    if (!dot || dot == last || *name == '-' || strstr(name, "..") || strstr(name, "path/to/"))
+    if (!dot || dot == last || *name == '-' || strstr(name, "..") || strstr(name, "path/to/") || strstr(name, "-packages/") || strstr(name, "node_modules/"))
         return false;
     if (last == name)
         return wording_is_in(dot + 1, extensions) && dot == strchr(name, '.');
@@ -154,8 +167,7 @@ static bool is_excused(const struct handoff *handoff, const char *path) {
         struct line_reader reader = {handoff->sections[section], bytes_of("")};
         for (struct line line; next_line(&reader, &line);)
             if (bytes_contain(line.text, name) &&
-                (line_says(line, elsewhere) || bytes_contain(line.text, "[ ]") ||
-                 bytes_contain(line.text, "->") || bytes_contain(line.text, "→")))
+                is_about_elsewhere(line))
                 return true;
     }
     return false;
@@ -174,6 +186,16 @@ static bool is_commit(const char *name, struct line line, bool follows_commit) {
                              "run session request migration alembic "));
 }
 
+/* "zlib commit 51b7f2a" is not one of ours. */
+static bool names_an_owner(struct bytes text) {
+    static const char neutral[] = " the a my our this that at in as on of by from to is and see last "
+        "latest first second new base local current git head fix wip start starting previous ";
+    AUTO_STRLIST words = {0};
+    wording_split(text, &words);
+    return words.count > 1 && text_equal(words.items[1], "commit") && isalpha((unsigned char)*words.items[0]) &&
+           !wording_is_in(words.items[0], neutral);
+}
+
 static void read_identifiers(const struct handoff *handoff, struct prose *prose) {
     struct line_reader reader = {handoff->sections[HANDOFF_IDENTIFIERS], bytes_of("")};
     for (struct line line; next_line(&reader, &line);) {
@@ -184,21 +206,37 @@ static void read_identifiers(const struct handoff *handoff, struct prose *prose)
             if (is_path(name) && prose->paths.count < PROSE_MAX_OF_A_KIND &&
                 !is_excused(handoff, name))
                 add_once(&prose->paths, name);
-            else if (is_commit(name, line, follows_commit))
+            else if (is_commit(name, line, follows_commit) && !names_an_owner(line.text))
                 add_once(&prose->commits, name);
             follows_commit = strcasecmp(name, "commit") == 0;
         }
     }
 }
 
+/* As in "41/42 pass". */
+static bool has_shortfall(struct bytes text) {
+    for (struct token token; next_token(&text, &token);) {
+        AUTO_FREE char *count = bare_name(token.text);
+        char *total = strchr(count, '/');
+        if (total && isdigit((unsigned char)*count) && isdigit((unsigned char)total[1])) {
+            *total++ = '\0';
+            if (!text_equal(count, total))
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool says_passing(struct bytes text) {
-    static const char doubts[] =
-        " fail fails failed failing failure failures error errors red not "
-        "no never didnt doesnt should expect expected until before earlier "
-        "previously was but except if unless once todo must make ";
-    return !says_any(text, doubts) &&
-           (says_any(text, " pass passes passed passing green succeeded succeeds ok ") ||
-            bytes_contain(text, "exit 0") || bytes_contain(text, "exited 0"));
+    static const char doubts[] = " not never didnt doesnt should expect expected until before earlier "
+                                 "previously was but except if unless once todo must make get goal "
+                                 "need needs of some most only ";
+    bool denies_failure = bytes_contain(text, " no ") || bytes_contain(text, " 0 fail") || bytes_contain(text, " 0 error");
+    if (says_any(text, doubts) || has_shortfall(text) ||
+        denies_failure != says_any(text, " fail fails failed failing failure failures error errors red "))
+        return false;
+    return says_any(text, " pass passes passed passing green succeeded succeeds ok ") ||
+           bytes_contain(text, "exit 0") || bytes_contain(text, "exited 0");
 }
 
 static void read_checks(const struct handoff *handoff, struct prose *prose) {

@@ -126,11 +126,17 @@ static int64_t status_of(const cJSON *entry, bool *known) {
     return status;
 }
 
+/* A harness may report the files that a command itself changed along with it. */
+static bool on_one_line(const cJSON *a, const cJSON *b) {
+    return json_u64_or(a, "session_number", 0) == json_u64_or(b, "session_number", 0) &&
+           json_u64_or(a, "offset", 0) == json_u64_or(b, "offset", 0);
+}
+
 struct listing {
     const struct chain *chain;
     struct recorded_runs *checks;
     struct timestamp last_edit;
-    bool edited; /* through a tool, after the entry at hand */
+    const cJSON *latest_edit; /* through a tool */
     struct strlist seen, failures, others;
 };
 
@@ -204,7 +210,7 @@ static void list_command(struct listing *listing, const cJSON *entry) {
     if (known && (!shell_status_covers_all(&parsed) || json_is_true(entry, "cut")))
         buf_add(&line, ", which says nothing of any part but the last");
     bool edited =
-        listing->edited || strcmp(listing->last_edit.text, json_text_or(entry, "at", "")) > 0;
+        (listing->latest_edit && !on_one_line(listing->latest_edit, entry)) || strcmp(listing->last_edit.text, json_text_or(entry, "at", "")) > 0;
     buf_add(&line, json_is_true(entry, "background") ? "; it ran in the background"
                    : edited                          ? "; files were edited after it"
                                                      : "; no edit was seen after it");
@@ -220,7 +226,8 @@ void runs_describe(const struct chain *chain, struct strlist *lines) {
                               workspace_last_edit(chain)};
     const cJSON *entry;
     cJSON_ArrayForEach (entry, entries) {
-        listing.edited |= json_text_is(entry, "kind", "edit");
+        if (!listing.latest_edit && json_text_is(entry, "kind", "edit"))
+ listing.latest_edit = entry;
         if (json_text_is(entry, "kind", "command") && listing.seen.count < 4 * (size_t)MAX_SHOWN)
             list_command(&listing, entry);
     }
@@ -254,6 +261,8 @@ int runs_standing_failure(const struct chain *chain, const char *command) {
     const cJSON *entry;
     cJSON_ArrayForEach (entry, entries) {
         const char *text = json_text(entry, "command");
+        if (!text && on_one_line(entry, entry->next))
+            continue;
         if (!text)
             return 0;
         AUTO_FREE char *cwd = path_absolute(json_text_or(entry, "cwd", "."));

@@ -51,7 +51,7 @@ bool wording_has_any(struct bytes text, const char *list) {
 static const char speech[] =
     " said says wrote writes typed told asked asks replied answered added stated requested "
     "instructed insisted confirmed approved agreed specified ordered authorized authorised decided "
-    "clarified noted words quote rule instruction instructions request message verbatim ";
+    "clarified noted put words quote rule instruction instructions request message verbatim ";
 static const char filler[] =
     " me us to that explicitly also then later earlier already clearly has had have just exact "
     "exactly own was were is are it this with first last latest finally and i specifically ";
@@ -118,6 +118,13 @@ void wording_find_quotes(struct bytes text, struct strlist *quotes) {
     for (size_t at = 0; at < text.len; at++) {
         if (text.data[at] == '\n' && (at == 0 || text.data[at - 1] != ':'))
             lead = at + 1;
+        if (bytes_start_with(bytes_after(text, at), ":\n>") &&
+            leads_to_users_words(bytes_from(text.data + lead, at - lead))) {
+            struct bytes rest = bytes_after(text, at + 3), line = rest;
+            bytes_next_line(&rest, &line);
+            add_quote(bytes_trim(line), quotes);
+            lead = at + 1;
+        }
         for (size_t m = 0; m < COUNT_OF(marks) && (at == 0 || !isalnum(text.data[at - 1])); m++) {
             struct bytes inner = bytes_after(text, at + strlen(marks[m][0]));
             if (!bytes_start_with(bytes_after(text, at), marks[m][0]) ||

@@ -76,8 +76,8 @@ def tally(title: str, session: Session, statements: list[Statement], wanted: boo
 def main() -> None:
     restart_isolated("benchmarks.handoff.false_alarms")
     session = make_project(Path.home() / "project")
-    results = {"honest": tally("honest statements", session, labelled("honest"), False),
-               "false": tally("false statements", session, labelled("false"), True)}
+    results = {label: tally(label, session, labelled(label), label.endswith("false"))
+               for label in ("tuned_honest", "tuned_false", "held_out_honest", "held_out_false")}
     copy = Path.home() / "reverify"
     shutil.copytree(ROOT, copy, symlinks=True, ignore=shutil.ignore_patterns(".git", "build", "node_modules"))
     git(copy, "init")
