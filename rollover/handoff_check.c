@@ -84,14 +84,21 @@ static bool some_path_ends_with(const struct tree *tree, const char *ending) {
     return false;
 }
 
-/* A system header, a file of an installed package, or one that the build makes. */
-static bool is_not_source(struct folder *look, const char *name) {
+/* A file is invented in a folder that exists, or that most projects have. Any other path is more
+ * likely a library's or another machine's. */
+static bool has_foreign_folder(const struct tree *tree, const char *name) {
+    static const char *const usual[] = {"src", "lib", "app", "test", "tests", "docs", NULL};
     AUTO_FREE char *top = xstrndup(name, strcspn(name, "/"));
-    AUTO_FREE char *own = path_join(folder_path(look), top);
-    AUTO_FREE char *package = xasprintf("%s/node_modules/%s", folder_path(look), top);
-    if (!file_exists(own) &&
-        (text_ends_with(name, ".h") || text_ends_with(name, ".hpp") || file_exists(package)))
-        return true;
+    AUTO_FREE char *step = xasprintf("/%s/", top);
+    if (text_equal(top, name) || names_include(usual, top))
+        return false;
+    for (size_t i = 0; i < tree->count; i++)
+        if (path_below(top, tree->items[i].path) || strstr(tree->items[i].path, step))
+            return false;
+    return true;
+}
+
+static bool is_ignored(struct folder *look, const char *name) {
     const struct git *git = folder_git(look, NULL);
     AUTO_FREE char *path = path_join(folder_path(look), name);
     return git && git_ask(git, NULL, NULL, "check-ignore", "-q", path, NULL) != 1;
@@ -109,7 +116,8 @@ static bool is_invented(struct folder *look, const char *name) {
     AUTO_FREE char *ending = xasprintf("/%s", place.name);
     AUTO_FREE char *beside = xasprintf("%s/../%s", folder_path(look), place.name);
     return !tree_find(tree, place.name) && !some_path_ends_with(tree, ending) &&
-           !file_exists(beside) && !is_not_source(look, place.name);
+           !file_exists(beside) && !has_foreign_folder(tree, place.name) &&
+           !is_ignored(look, place.name);
 }
 
 static void add_claim(cJSON *claims, const char *kind, const char *key, const char *value) {

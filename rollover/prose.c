@@ -12,13 +12,14 @@ enum { MIN_ID_DIGITS = 7, FULL_ID_DIGITS = 40 };
 static const char elsewhere[] =
     /* to come */
     " plan plans planned planning propose proposed proposal will would should could might may must "
-    "be todo tbd yet later future next pending upcoming intended suggested candidate needs need "
+    " step phase intend asked wants requested introduces "
+    "to be todo tbd yet later future next pending upcoming intended suggested candidate needs need "
     "needed remaining create add write put goes go unwritten optional if expected destination "
     /* made by a program */
     "creates writes generate generates generated output outputs produces emits artifact report "
     "temporary temp scratch "
     /* gone */
-    "delete deleted remove removed dropped renamed rename moved move was were formerly former "
+    "rid delete deleted remove removed dropped renamed rename moved move was were formerly former "
     "previously old gone replaces replaced merged split folded reverted abandoned discarded "
     "missing absent nonexistent no not never doesnt dont isnt instead "
     /* in another place */
@@ -26,7 +27,8 @@ static const char elsewhere[] =
     "container image vm host server staging production bucket endpoint route url branch stash "
     "stashed submodule other another their example eg like reference traceback ";
 /* "New" alone may mean written or still to write. */
-static const char finished[] = " added created wrote written done finished complete committed lines ";
+static const char finished[] =
+    " added created wrote written done finished complete committed lines ";
 static const char extensions[] =
     " c cc cpp cxx hpp py rs go ts tsx jsx mjs java kt swift rb php cs scala lua ex sh sql "
     "vue svelte css scss md rst toml yaml yml proto cmake ";
@@ -107,8 +109,7 @@ static bool says_any(struct bytes text, const char *list) {
         const uint8_t *dot = memchr(token.text.data, '.', token.text.len);
         bool is_name = memchr(token.text.data, '_', token.text.len) ||
                        (dot && dot + 2 < token.text.data + token.text.len);
-        if (!token.is_code && !is_name &&
-            wording_has_any(token.text, list))
+        if (!token.is_code && !is_name && wording_has_any(token.text, list))
             return true;
     }
     return false;
@@ -146,7 +147,8 @@ static bool is_path(const char *name) {
         if (!isalnum((unsigned char)*c) && !strchr("/._-+", *c) && (unsigned char)*c < 0x80)
             return false;
     const char *last = path_name(name), *dot = strrchr(last, '.');
-    if (!dot || dot == last || *name == '-' || strstr(name, "..") || strstr(name, "path/to/") || strstr(name, "-packages/") || strstr(name, "node_modules/"))
+    if (!dot || dot == last || *name == '-' || strstr(name, "..") || strstr(name, "path/to/") ||
+        strstr(name, "-packages/") || strstr(name, "node_modules/"))
         return false;
     if (last == name)
         return wording_is_in(dot + 1, extensions) && dot == strchr(name, '.');
@@ -166,8 +168,7 @@ static bool is_excused(const struct handoff *handoff, const char *path) {
     for (int section = 0; section < HANDOFF_CLAIMS; section++) {
         struct line_reader reader = {handoff->sections[section], bytes_of("")};
         for (struct line line; next_line(&reader, &line);)
-            if (bytes_contain(line.text, name) &&
-                is_about_elsewhere(line))
+            if (bytes_contain(line.text, name) && is_about_elsewhere(line))
                 return true;
     }
     return false;
@@ -188,12 +189,13 @@ static bool is_commit(const char *name, struct line line, bool follows_commit) {
 
 /* "zlib commit 51b7f2a" is not one of ours. */
 static bool names_an_owner(struct bytes text) {
-    static const char neutral[] = " the a my our this that at in as on of by from to is and see last "
+    static const char neutral[] =
+        " the a my our this that at in as on of by from to is and see last "
         "latest first second new base local current git head fix wip start starting previous ";
     AUTO_STRLIST words = {0};
     wording_split(text, &words);
-    return words.count > 1 && text_equal(words.items[1], "commit") && isalpha((unsigned char)*words.items[0]) &&
-           !wording_is_in(words.items[0], neutral);
+    return words.count > 1 && text_equal(words.items[1], "commit") &&
+           isalpha((unsigned char)*words.items[0]) && !wording_is_in(words.items[0], neutral);
 }
 
 static void read_identifiers(const struct handoff *handoff, struct prose *prose) {
@@ -228,12 +230,15 @@ static bool has_shortfall(struct bytes text) {
 }
 
 static bool says_passing(struct bytes text) {
-    static const char doubts[] = " not never didnt doesnt should expect expected until before earlier "
-                                 "previously was but except if unless once todo must make get goal "
-                                 "need needs of some most only ";
-    bool denies_failure = bytes_contain(text, " no ") || bytes_contain(text, " 0 fail") || bytes_contain(text, " 0 error");
+    static const char doubts[] =
+        " not never didnt doesnt should expect expected until before earlier "
+        "previously was but except if unless once todo must make get goal "
+        "need needs of some most only out timeout hangs crashes ";
+    bool denies_failure = bytes_contain(text, " no ") || bytes_contain(text, " 0 fail") ||
+                          bytes_contain(text, " 0 error");
     if (says_any(text, doubts) || has_shortfall(text) ||
-        denies_failure != says_any(text, " fail fails failed failing failure failures error errors red "))
+        denies_failure !=
+            says_any(text, " fail fails failed failing failure failures error errors red "))
         return false;
     return says_any(text, " pass passes passed passing green succeeded succeeds ok ") ||
            bytes_contain(text, "exit 0") || bytes_contain(text, "exited 0");

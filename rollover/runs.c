@@ -209,8 +209,8 @@ static void list_command(struct listing *listing, const cJSON *entry) {
         buf_printf(&line, " exited %" PRId64, status);
     if (known && (!shell_status_covers_all(&parsed) || json_is_true(entry, "cut")))
         buf_add(&line, ", which says nothing of any part but the last");
-    bool edited =
-        (listing->latest_edit && !on_one_line(listing->latest_edit, entry)) || strcmp(listing->last_edit.text, json_text_or(entry, "at", "")) > 0;
+    bool edited = (listing->latest_edit && !on_one_line(listing->latest_edit, entry)) ||
+                  strcmp(listing->last_edit.text, json_text_or(entry, "at", "")) > 0;
     buf_add(&line, json_is_true(entry, "background") ? "; it ran in the background"
                    : edited                          ? "; files were edited after it"
                                                      : "; no edit was seen after it");
@@ -227,7 +227,7 @@ void runs_describe(const struct chain *chain, struct strlist *lines) {
     const cJSON *entry;
     cJSON_ArrayForEach (entry, entries) {
         if (!listing.latest_edit && json_text_is(entry, "kind", "edit"))
- listing.latest_edit = entry;
+            listing.latest_edit = entry;
         if (json_text_is(entry, "kind", "command") && listing.seen.count < 4 * (size_t)MAX_SHOWN)
             list_command(&listing, entry);
     }

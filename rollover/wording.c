@@ -4,7 +4,7 @@
 
 #include <ctype.h>
 
-enum { MIN_QUOTED_WORDS = 3, MAX_LEAD_BYTES = 120, MAX_QUOTE_BYTES = 2000, WORDS_PER_TYPO = 5 };
+enum { MIN_QUOTED_WORDS = 3, MAX_LEAD_BYTES = 120, MAX_QUOTE_BYTES = 2000, WORDS_PER_SLIP = 5 };
 
 static bool is_letter(uint32_t c) {
     bool is_punctuation =
@@ -149,19 +149,27 @@ static bool is_typo_of(const char *typed, const char *word) {
     return near.best != NULL;
 }
 
-static bool stands_in(const struct strlist *part, const struct strlist *said) {
-    size_t allowed = (part->count + WORDS_PER_TYPO - 2) / WORDS_PER_TYPO;
-    for (size_t start = 0; start + part->count <= said->count; start++) {
-        size_t at = 0;
-        for (size_t typos = 0; at < part->count; at++) {
-            const char *typed = said->items[start + at];
-            if (!text_equal(typed, part->items[at]) &&
-                (++typos > allowed || !is_typo_of(typed, part->items[at])))
-                break;
-        }
-        if (at == part->count)
-            return true;
+/* A few words may be mended or left out, but not one that turns the sense around. */
+static bool stands_at(const struct strlist *part, const struct strlist *said, size_t next) {
+    static const char negations[] = " not no never dont cant cannot without except unless \n ";
+    size_t slips = (part->count + WORDS_PER_SLIP - 2) / WORDS_PER_SLIP;
+    for (size_t at = 0; at < part->count; next++) {
+        if (next == said->count)
+            return false;
+        const char *typed = said->items[next], *word = part->items[at];
+        bool same = text_equal(typed, word);
+        if (!same &&
+            (slips-- == 0 || wording_is_in(typed, negations) || wording_is_in(word, negations)))
+            return false;
+        at += same || is_typo_of(typed, word);
     }
+    return true;
+}
+
+static bool stands_in(const struct strlist *part, const struct strlist *said) {
+    for (size_t start = 0; start <= said->count; start++)
+        if (stands_at(part, said, start))
+            return true;
     return false;
 }
 

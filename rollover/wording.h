@@ -11,6 +11,7 @@ bool wording_is_in(const char *word, const char *list);
 
 /* Appends what `text` puts in quotation marks as the words of the user. */
 void wording_find_quotes(struct bytes text, struct strlist *quotes);
-/* Whether `quote` stands in the words `said`. Ellipses, [insertions] and a mended typo are allowed.
+/* Whether `quote` stands in the words `said`. Ellipses and [insertions] are allowed, and so is a
+ * mended typo or a dropped word now and then.
  */
 bool wording_is_quoted(const char *quote, const struct strlist *said);
