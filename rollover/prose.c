@@ -21,7 +21,7 @@ static const char elsewhere[] =
     /* gone */
     "rid delete deleted remove removed dropped renamed rename moved move was were formerly former "
     "previously old gone replaces replaced merged split folded reverted abandoned discarded "
-    "missing absent nonexistent no not never doesnt dont isnt instead "
+    "missing absent nonexistent no not never instead "
     /* in another place */
     "upstream remote origin fork repo repository external dependency vendor library stdlib system "
     "container image vm host server staging production bucket endpoint route url branch stash "
@@ -230,10 +230,9 @@ static bool has_shortfall(struct bytes text) {
 }
 
 static bool says_passing(struct bytes text) {
-    static const char doubts[] =
-        " not never didnt doesnt should expect expected until before earlier "
-        "previously was but except if unless once todo must make get goal "
-        "need needs of some most only out timeout hangs crashes ";
+    static const char doubts[] = " not never should expect expected until before earlier "
+                                 "previously was but except if unless once todo must make get goal "
+                                 "need needs of some most only out timeout hangs crashes ";
     bool denies_failure = bytes_contain(text, " no ") || bytes_contain(text, " 0 fail") ||
                           bytes_contain(text, " 0 error");
     if (says_any(text, doubts) || has_shortfall(text) ||

@@ -1,6 +1,5 @@
 #include "rollover/runs.h"
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/json_file.h"
 #include "base/path.h"
@@ -75,7 +74,7 @@ static int append(const struct chain *chain, const struct transcript_item *item,
         json_add(entry, "command", json_new_bytes(bytes_from(masked, len)));
         json_add_bool(entry, "cut", masked[len] != '\0');
         json_add_text(entry, "cwd", item->cwd ? item->cwd : chain->project);
-        json_add_text(entry, "at", item->at ? item->at : clock_timestamp().text);
+        json_add_text(entry, "at", item->at);
         json_add_bool(entry, "background", item->background);
         if (item->has_status)
             json_add_i64(entry, "exit", item->status);
@@ -187,6 +186,16 @@ static bool list_check(struct listing *listing, struct run_name name) {
     return true;
 }
 
+static const char *aftermath(const struct listing *listing, const cJSON *entry) {
+    const char *at = json_text(entry, "at");
+    if (json_is_true(entry, "background"))
+        return "; it ran in the background";
+    if ((listing->latest_edit && !on_one_line(listing->latest_edit, entry)) ||
+        (at && strcmp(listing->last_edit.text, at) > 0))
+        return "; files were edited after it";
+    return at ? "; no edit was seen after it" : "; files may have been edited after it";
+}
+
 static void list_command(struct listing *listing, const cJSON *entry) {
     const char *command = json_text_or(entry, "command", "");
     AUTO_FREE char *cwd = path_absolute(json_text_or(entry, "cwd", ""));
@@ -209,11 +218,7 @@ static void list_command(struct listing *listing, const cJSON *entry) {
         buf_printf(&line, " exited %" PRId64, status);
     if (known && (!shell_status_covers_all(&parsed) || json_is_true(entry, "cut")))
         buf_add(&line, ", which says nothing of any part but the last");
-    bool edited = (listing->latest_edit && !on_one_line(listing->latest_edit, entry)) ||
-                  strcmp(listing->last_edit.text, json_text_or(entry, "at", "")) > 0;
-    buf_add(&line, json_is_true(entry, "background") ? "; it ran in the background"
-                   : edited                          ? "; files were edited after it"
-                                                     : "; no edit was seen after it");
+    buf_add(&line, aftermath(listing, entry));
     strlist_add(status ? &listing->failures : &listing->others, buf_text(&line));
 }
 

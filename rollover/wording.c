@@ -12,6 +12,22 @@ static bool is_letter(uint32_t c) {
     return c < 0x80 ? isalnum((int)c) : !is_punctuation;
 }
 
+/* "Don't" and "do not" are the same words. */
+static void add_word(struct strlist *words, struct buf *word) {
+    static const char *const negated[][2] = {
+        {"dont", "do"},         {"doesnt", "does"}, {"didnt", "did"},  {"isnt", "is"},
+        {"arent", "are"},       {"cant", "can"},    {"cannot", "can"}, {"wont", "will"},
+        {"shouldnt", "should"}, {"mustnt", "must"}, {"hasnt", "has"},  {"havent", "have"}};
+    for (size_t i = 0; i < COUNT_OF(negated); i++) {
+        if (text_equal(buf_text(word), negated[i][0])) {
+            strlist_add_all(words, negated[i][1], "not", NULL);
+            buf_truncate(word, 0);
+            return;
+        }
+    }
+    strlist_add_owned(words, buf_take(word));
+}
+
 void wording_split(struct bytes text, struct strlist *words) {
     AUTO_BUF word = {0};
     while (text.len > 0) {
@@ -21,14 +37,14 @@ void wording_split(struct bytes text, struct strlist *words) {
         /* Chinese and Japanese have no spaces, so each character serves as a word. */
         bool stands_alone = c >= 0x3040 && c < 0xa000;
         if (word.len > 0 && (stands_alone || (!is_letter(c) && c != '\'' && c != 0x2019)))
-            strlist_add_owned(words, buf_take(&word));
+            add_word(words, &word);
         if (len > 0 && is_letter(c))
             utf8_encode(&word, c < 0x80 ? (uint32_t)tolower((int)c) : c);
         if (stands_alone && word.len > 0)
-            strlist_add_owned(words, buf_take(&word));
+            add_word(words, &word);
     }
     if (word.len > 0)
-        strlist_add_owned(words, buf_take(&word));
+        add_word(words, &word);
 }
 
 bool wording_is_in(const char *word, const char *list) {
@@ -151,7 +167,7 @@ static bool is_typo_of(const char *typed, const char *word) {
 
 /* A few words may be mended or left out, but not one that turns the sense around. */
 static bool stands_at(const struct strlist *part, const struct strlist *said, size_t next) {
-    static const char negations[] = " not no never dont cant cannot without except unless \n ";
+    static const char negations[] = " not no never without except unless \n ";
     size_t slips = (part->count + WORDS_PER_SLIP - 2) / WORDS_PER_SLIP;
     for (size_t at = 0; at < part->count; next++) {
         if (next == said->count)

@@ -67,6 +67,10 @@ const struct verify_options *judge_options(const struct judge *judge) {
     return judge->batch->options;
 }
 
+const cJSON *judge_claim(const struct judge *judge) {
+    return judge->result->claim;
+}
+
 bool judge_observing(const struct judge *judge) {
     return judge->claim.observe;
 }

@@ -5,7 +5,6 @@ import os
 import re
 import subprocess
 import sys
-import time
 import uuid
 from datetime import datetime, timezone
 from pathlib import Path
@@ -48,12 +47,12 @@ def section(opening: str, heading: str) -> list[str]:
 
 
 class Session:
-    """One chain. `seconds` is the time that the hook has taken since it was last set to 0."""
+    """One chain, from the user's first request on."""
 
     def __init__(self, project: Path, request: str) -> None:
         if not is_isolated():
             sys.exit("run this through tests/rig/isolate: hooks write to HOME")
-        self.project, self.seconds, self.path = project, 0.0, Path()
+        self.project, self.path = project, Path()
         self.id = str(uuid.uuid4())
         self.event("SessionStart", source="startup")
         self.event("ModReady")
@@ -66,10 +65,8 @@ class Session:
     def event(self, name: str, **fields: object) -> Json:
         event = {"hook_event_name": name, "session_id": self.id, "cwd": str(self.project),
                  "transcript_path": str(self.transcript), **fields}
-        start = time.perf_counter()
         done = subprocess.run([program().with_name("reverify-hook"), "claude"], input=json.dumps(event),
                               cwd=self.project, capture_output=True, text=True, check=True)
-        self.seconds += time.perf_counter() - start
         answer: Json = json.loads(done.stdout or "{}")
         return answer
 

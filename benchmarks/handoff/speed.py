@@ -3,6 +3,7 @@
     python3 -m benchmarks.handoff.speed
 """
 
+import resource
 import statistics
 import subprocess
 import time
@@ -12,7 +13,7 @@ from benchmarks.common.product import Json, program
 from benchmarks.common.records import write_record
 from benchmarks.handoff.session import Session, git, handoff, restart_isolated, section
 
-FILES, ROLLOVERS, WINDOW = 50_000, 100, 15
+FILES, ROLLOVERS, WINDOW = 50_000, 40, 10
 
 
 def path_of(number: int) -> str:
@@ -51,21 +52,24 @@ def work(session: Session, turn: int) -> str:
                    decisions='The user said "keep the tests green".')
 
 
+def clocks() -> dict[str, float]:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return {"wall": time.perf_counter(), "cpu": usage.ru_utime + usage.ru_stime}
+
+
 def measure(session: Session, text: str) -> dict[str, float]:
     session.fill_up()
-    start = time.perf_counter()
+    start = clocks()
     subprocess.run(["git", "status"], cwd=session.project, check=True, stdout=subprocess.DEVNULL)
-    status = time.perf_counter() - start
-    session.seconds = 0
+    middle = clocks()
     correction = session.hand_in(text)
-    check = session.seconds
     opening = session.take()
-    total = session.seconds
+    end = clocks()
     if correction or len(section(opening, "ESTABLISHED")) < 10:
         raise RuntimeError(correction or opening)
     session.open(opening)
-    return {"git_status": status, "check": check, "opening": total - check, "total": total,
-            "allowed": 3 * status + 0.1}
+    return {f"{name}_{clock}": after[clock] - before[clock] for clock in start
+            for name, before, after in (("git_status", start, middle), ("rollover", middle, end))}
 
 
 def main() -> None:
@@ -76,8 +80,6 @@ def main() -> None:
     rounds = []
     for turn in range(ROLLOVERS):
         rounds.append(measure(session, work(session, turn)))
-        if turn % 20 == 19:
-            session.say("Go on.")
     results: dict[str, object] = {"files": FILES}
     for first in (5, ROLLOVERS - WINDOW):
         chosen = rounds[first:first + WINDOW]

@@ -13,14 +13,17 @@
 
 void transcript_emit(struct transcript_reader *reader, struct transcript_item item) {
     item.offset = reader->offset;
+    item.at = item.at ? item.at : reader->at;
     reader->visit(&item, reader->context);
 }
 
 static void read_line(const struct transcript_format *format, struct bytes text,
                       struct transcript_reader *reader) {
     AUTO_JSON *line = json_parse_foreign(text);
+    reader->at = json_text(line, "timestamp");
     if (line)
         format->read_line(line, reader);
+    reader->at = NULL;
 }
 
 /* A file that was cut and has grown again may have no line start where we stopped. */

@@ -61,6 +61,7 @@ struct transcript_reader {
     void (*visit)(const struct transcript_item *item, void *context);
     void *context;
     const char *path; /* of the file; transcript_scan sets it */
+    const char *at;   /* the timestamp of the line at hand, for items that name none */
 };
 
 /* Fills in the offset and hands the item to the visitor. */

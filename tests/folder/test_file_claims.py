@@ -106,6 +106,17 @@ def test_no_symlink_leads_out_and_no_pipe_is_read(project, tmp_path):
     assert project.verdict("file_contains", text="Server", path="inner.py") == V
 
 
+def test_a_tracked_folder_that_became_a_link_is_not_followed(project, tmp_path):
+    (project.path / "src").rename(tmp_path / "moved")
+    (project.path / "src").symlink_to(tmp_path / "moved")
+    assert project.verdict("file_contains", text="stdio") == R
+
+
+def test_orchestrate_establishes_facts_about_a_folder(project):
+    done = project.run("orchestrate", ".", "--goal", "map the sources", "--json", status=0)
+    assert any("src/main.c" in line for line in json.loads(done.stdout)["established"])
+
+
 def test_a_folders_own_ctags_options_are_not_read(project):
     project.write(".ctags.d/forge.ctags", "--regex-c=/(legacy)/\\1/f/\n")
     project.write("--version.c", "int dashed(void) {}\n")

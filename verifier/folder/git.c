@@ -120,8 +120,8 @@ static int too_slow(const struct git *git, struct error *err) {
     return error_set(err, ERROR_SYSTEM, "git took too long in '%s'", git->top);
 }
 
-int git_run(const struct git *git, const char *const *args, struct bytes input,
-            struct process_result *result, struct error *err) {
+int git_run(const struct git *git, const char *const *args, struct process_result *result,
+            struct error *err) {
     uint64_t now = clock_monotonic_ms();
     if (now >= git->deadline_ms)
         return too_slow(git, err);
@@ -136,7 +136,6 @@ int git_run(const struct git *git, const char *const *args, struct bytes input,
     struct process_options options = {.argv = strlist_argv(&argv),
                                       .env = strlist_argv(&git->env),
                                       .cwd = git->top,
-                                      .input = input,
                                       .timeout_ms =
                                           (unsigned)MIN_OF(git->deadline_ms - now, UINT32_MAX),
                                       .max_output = MAX_OUTPUT_BYTES};
@@ -162,7 +161,7 @@ int git_ask(const struct git *git, struct buf *out, struct error *err, ...) {
         strlist_add(&args, arg);
     va_end(list);
     AUTO_PROCESS result = {0};
-    int status = git_run(git, strlist_argv(&args), bytes_of(""), &result, err);
+    int status = git_run(git, strlist_argv(&args), &result, err);
     struct bytes text = buf_bytes(&result.out);
     if (text.len > 0 && text.data[text.len - 1] == '\n')
         text.len--;

@@ -22,8 +22,8 @@ void git_release(struct git *git);
 
 /* `args` ends with NULL; paths in it are literal. Returns git's exit status, or -1 if it could not
  * run, passed the deadline or died of a fatal error. */
-int git_run(const struct git *git, const char *const *args, struct bytes input,
-            struct process_result *result, struct error *err);
+int git_run(const struct git *git, const char *const *args, struct process_result *result,
+            struct error *err);
 /* As git_run, and appends the output less its last line end to `out`, which may be NULL. */
 ENDS_WITH_NULL int git_ask(const struct git *git, struct buf *out, struct error *err, ...);
 

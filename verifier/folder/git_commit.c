@@ -47,7 +47,7 @@ static int read_commit(const struct git *git, const char *rev, struct commit *co
     const char *const args[] = {
         "rev-list", "-1", "--ignore-missing", "--format=%x00%H%x00%P%x00%s%x00", peeled,
         "--",       NULL};
-    if (git_run(git, args, bytes_of(""), &result, err) < 0)
+    if (git_run(git, args, &result, err) < 0)
         return -1;
     if (strstr(buf_text(&result.errors), "ambiguous"))
         return error_set(err, ERROR_INPUT, "'%s' is ambiguous; give more of it", rev);

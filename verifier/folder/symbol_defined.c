@@ -8,7 +8,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-enum { FILES_PER_STEP = 32 };
+enum { FILES_PER_STEP = 32, CLAIMS_AHEAD = 100 };
 
 enum { NAME, PATH, TYPE, SCOPE };
 static const struct param params[] = {
@@ -133,8 +133,24 @@ static void weigh_mentions(struct search *search, const char *name, struct bytes
     }
 }
 
+/* Starting ctags costs more than a file does, so it is given those of the next claims too. */
+static void add_files_ahead(const struct search *search, struct strlist *names) {
+    const cJSON *claim = judge_claim(search->judge)->next;
+    for (size_t i = 0; claim && i < CLAIMS_AHEAD; i++, claim = claim->next) {
+        const char *path = json_text_or(claim, "path", json_text(claim, "params.path"));
+        AUTO_PLACE place = {0};
+        if (path && json_text_is(claim, "kind", claim_symbol_defined.name) &&
+            place_find(search->folder, path, &place, NULL) == 0 && place.type == PLACE_FILE)
+            place_list_files(search->folder, &place, names, NULL);
+    }
+}
+
 static int weigh_files(struct search *search, const struct strlist *names, struct error *err) {
-    if (tags_read(search->folder, names, err) < 0)
+    AUTO_STRLIST wanted = {0};
+    strlist_extend(&wanted, names);
+    if (names->count > 0 && !json_get(search->tags, names->items[0]))
+        add_files_ahead(search, &wanted);
+    if (tags_read(search->folder, &wanted, err) < 0)
         return -1;
     AUTO_BUF text = {0};
     for (size_t i = 0; i < names->count && !search->found.len; i++) {

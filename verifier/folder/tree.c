@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "verifier/folder/content_id.h"
 
+#include <pthread.h>
 #include <sys/stat.h>
 
 /* One repository or plain folder, at `prefix` (empty, or ending in a slash) below the root. */
@@ -30,12 +31,20 @@ static int by_path(const void *a, const void *b) {
     return strcmp(((const struct tree_file *)a)->path, ((const struct tree_file *)b)->path);
 }
 
+/* The index comes sorted, and only a few changed files follow it. */
 static void sort_by_path(struct tree *tree) {
-    for (size_t i = 1; i < tree->count; i++) {
-        if (by_path(&tree->items[i - 1], &tree->items[i]) > 0) {
-            qsort(tree->items, tree->count, sizeof *tree->items, by_path);
-            return;
-        }
+    size_t sorted = MIN_OF(tree->count, (size_t)1);
+    while (sorted < tree->count && by_path(&tree->items[sorted - 1], &tree->items[sorted]) <= 0)
+        sorted++;
+    size_t left = tree->count - sorted;
+    if (left == 0)
+        return;
+    AUTO_FREE struct tree_file *rest = xcalloc(left, sizeof *rest);
+    memcpy(rest, tree->items + sorted, left * sizeof *rest);
+    qsort(rest, left, sizeof *rest, by_path);
+    for (size_t end = tree->count; left > 0;) {
+        bool from_rest = sorted == 0 || by_path(&tree->items[sorted - 1], &rest[left - 1]) <= 0;
+        tree->items[--end] = from_rest ? rest[--left] : tree->items[--sorted];
     }
 }
 
@@ -60,10 +69,19 @@ static int check_limits(const struct scan *scan, struct error *err) {
                      scan->root);
 }
 
+/* A tracked file's folder may have been replaced by a link to anywhere. */
+static bool is_behind_symlink(const char *path) {
+    AUTO_FREE char *parent = path_parent(path);
+    AUTO_FREE char *real = path_absolute(parent);
+    return !text_equal(real, parent);
+}
+
 static int add_from_disk(const struct scan *scan, const char *name, enum change change,
                          struct error *err) {
     AUTO_FREE char *path = full_path(scan, name);
-    struct content_id id = content_id_of(path, scan->uses_sha256);
+    struct content_id id = {0};
+    if (change == CHANGE_UNTRACKED || !is_behind_symlink(path))
+        id = content_id_of(path, scan->uses_sha256);
     add(scan, name, keep(scan->tree, xstrdup(id.text)), change);
     return check_limits(scan, err);
 }
@@ -119,7 +137,7 @@ static int scan_folder(const struct scan *scan, const char *name, struct error *
     struct scan inner = *scan;
     inner.prefix = prefix;
     inner.depth++;
-    if (!is_real_folder(path))
+    if (!is_real_folder(path) || is_behind_symlink(path))
         return 0;
     AUTO_FREE char *top = git_find_top(path);
     if (!text_equal(top, path))
@@ -131,20 +149,32 @@ static int scan_folder(const struct scan *scan, const char *name, struct error *
     return scan_repository(&inner, &git, err);
 }
 
-/* The output lives with the tree. */
-static int list(const struct scan *scan, const struct git *git, const char *const *args,
-                struct bytes *out, struct error *err) {
-    AUTO_PROCESS result = {0};
-    int status = git_run(git, args, bytes_of(""), &result, err);
-    if (status < 0)
-        return -1;
+/* One call of git, which may run on a thread of its own. */
+struct listing {
+    const struct git *git;
+    const char *const *args;
+    struct process_result result;
+    struct error failure;
+};
+
+static void listing_release(struct listing *listing) {
+    process_result_release(&listing->result);
+}
+
+static void *listing_run(void *data) {
+    struct listing *listing = data;
+    int status = git_run(listing->git, listing->args, &listing->result, &listing->failure);
     /* Git only warns about a folder that it cannot read. */
-    if (status > 0 || strstr(buf_text(&result.errors), "could not open directory"))
-        return error_set(err, ERROR_INPUT, "git could not read all of '%s'; see `git status`",
-                         git->top);
-    size_t len = result.out.len;
-    *out = bytes_from(keep(scan->tree, buf_take(&result.out)), len);
-    return 0;
+    if (status > 0 || strstr(buf_text(&listing->result.errors), "could not open directory"))
+        error_set(&listing->failure, ERROR_INPUT,
+                  "git could not read all of '%s'; see `git status`", listing->git->top);
+    return NULL;
+}
+
+/* From here on the output lives with the tree. */
+static struct bytes listing_take(struct listing *listing, struct tree *tree) {
+    size_t len = listing->result.out.len;
+    return bytes_from(keep(tree, buf_take(&listing->result.out)), len);
 }
 
 static enum change change_of(char staged, char unstaged) {
@@ -157,19 +187,7 @@ static enum change change_of(char staged, char unstaged) {
     return staged == 'A' || unstaged == 'A' ? CHANGE_ADDED : CHANGE_MODIFIED;
 }
 
-/* Submodules are left out here and scanned by us, so that their configuration runs nothing. */
-static int read_changes(const struct scan *scan, const struct git *git, struct tree *changes,
-                        struct error *err) {
-    static const char *const args[] = {"status",
-                                       "--porcelain",
-                                       "-z",
-                                       "--untracked-files=all",
-                                       "--no-renames",
-                                       "--ignore-submodules=dirty",
-                                       NULL};
-    struct bytes rest;
-    if (list(scan, git, args, &rest, err) < 0)
-        return -1;
+static void read_changes(const struct scan *scan, struct bytes rest, struct tree *changes) {
     for (const char *line; (line = git_next_field(&rest)) && strlen(line) > 3;) {
         struct tree_file file = {line + 3, "", change_of(line[0], line[1])};
         /* Our own folder and Python's cache change when a command merely runs. */
@@ -179,7 +197,6 @@ static int read_changes(const struct scan *scan, const struct git *git, struct t
             ARRAY_PUSH(*changes, file);
     }
     sort_by_path(changes);
-    return 0;
 }
 
 /* A line of the index is "<tag> <mode> <blob id> <stage>\t<path>". */
@@ -210,11 +227,30 @@ static int add_changed(const struct scan *scan, const struct tree_file *file, st
 }
 
 static int scan_repository(const struct scan *scan, const struct git *git, struct error *err) {
-    static const char *const args[] = {"ls-files", "-z", "-v", "--stage", NULL};
+    /* Submodules are scanned by us and not by git, so that their configuration runs nothing. */
+    static const char *const status_args[] = {"status",
+                                              "--porcelain",
+                                              "-z",
+                                              "--untracked-files=all",
+                                              "--no-renames",
+                                              "--ignore-submodules=dirty",
+                                              NULL};
+    static const char *const index_args[] = {"ls-files", "-z", "-v", "--stage", NULL};
+    AUTO(listing_release) struct listing status = {git, status_args};
+    AUTO(listing_release) struct listing index = {git, index_args};
+    pthread_t thread;
+    bool in_parallel = pthread_create(&thread, NULL, listing_run, &index) == 0;
+    listing_run(&status);
+    if (in_parallel)
+        pthread_join(thread, NULL);
+    else
+        listing_run(&index);
+    const struct error *failure = status.failure.kind ? &status.failure : &index.failure;
+    if (failure->kind)
+        return error_set(err, failure->kind, "%s", failure->message);
     AUTO(tree_release) struct tree changes = {0};
-    struct bytes rest;
-    if (read_changes(scan, git, &changes, err) < 0 || list(scan, git, args, &rest, err) < 0)
-        return -1;
+    read_changes(scan, listing_take(&status, scan->tree), &changes);
+    struct bytes rest = listing_take(&index, scan->tree);
     scan->tree->has_filters |= git->has_filters;
     for (const char *line; (line = git_next_field(&rest));)
         if (add_indexed(scan, (char *)line, &changes, err) < 0)
