@@ -113,8 +113,9 @@ def test_a_tracked_folder_that_became_a_link_is_not_followed(project, tmp_path):
 
 
 def test_orchestrate_establishes_facts_about_a_folder(project):
-    done = project.run("orchestrate", ".", "--goal", "map the sources", "--json", status=0)
-    assert any("src/main.c" in line for line in json.loads(done.stdout)["established"])
+    project.write("src/start.c", "int main(void) {}\n")
+    done = project.run("orchestrate", ".", "--goal", "map the sources", "--json")
+    assert any("defines the symbol main" in line for line in json.loads(done.stdout)["established"])
 
 
 def test_a_folders_own_ctags_options_are_not_read(project):
