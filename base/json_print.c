@@ -18,7 +18,7 @@ void json_print_string(struct buf *out, const char *text) {
         size_t len = utf8_decode(rest, &c);
         const char *escape = len == 1 ? strchr(special, (int)c) : NULL;
         if (escape)
-            buf_printf(out, "\\%c", letters[escape - special]);
+            buf_append(out, (const char[]){'\\', letters[escape - special]}, 2);
         else if (len == 0)
             buf_add(out, "\\ufffd");
         else if (c <= 0x9f || c == 0x2028 || c == 0x2029)

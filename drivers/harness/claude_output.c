@@ -34,6 +34,12 @@ void claude_sift_output(const struct invocation *invocation, struct bytes line,
         buf_add_bytes(invocation->streams_output ? &output->live : &output->held, line);
         return;
     }
+    if (json_text_is(result, "origin.name", "reverify") && json_text(result, "local_command"))
+        return; /* of our mod's /clear */
+    if (invocation->streams_input) {
+        hold(output, document); /* its figures are a turn's or a session's, as with the bare CLI */
+        return;
+    }
     /* Within one process the figures run on by themselves, so only earlier ones are added. */
     if (output->held.len == 0)
         json_set(output->totals, "earlier", json_copy(json_get(output->totals, "chain")));

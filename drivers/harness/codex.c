@@ -133,7 +133,7 @@ static void restore_settings(struct words *words, const cJSON *settings, struct 
         words_drop(words, NAMES("-m", "--model"));
         strlist_add_all(argv, "--model", model, NULL);
     }
-    const char *effort = json_text_or(settings, "reasoning_effort", json_text(settings, "effort"));
+    const char *effort = json_text(settings, "effort");
     if (effort)
         codex_overrides_set(argv, "model_reasoning_effort", effort);
     const char *folder = json_text(settings, "cwd");
@@ -171,19 +171,37 @@ static int prepare(const struct invocation *invocation, const struct inheritance
     return 0;
 }
 
+static bool writes_somewhere(const cJSON *profile) {
+    const cJSON *entries = json_at(profile, "file_system.entries"), *entry;
+    cJSON_ArrayForEach (entry, entries)
+        if (json_text_is(entry, "access", "write"))
+            return true;
+    return !entries;
+}
+
+/* Whether the user has restricted the session since its turn began. */
+static bool sandbox_is_outdated(const cJSON *settings) {
+    const cJSON *now = json_get(settings, "permission_profile");
+    const cJSON *then = json_get(settings, "sandbox_profile");
+    return now && then &&
+           (writes_somewhere(now) != writes_somewhere(then) ||
+            !text_equal(json_text_or(now, "type", ""), json_text_or(then, "type", "")));
+}
+
 static const char *cannot_restore(const cJSON *settings) {
-    if (!text_equal(json_text_or(settings, "collaboration_mode.mode", "default"), "default"))
+    if (!text_equal(json_text_or(settings, "mode", "default"), "default"))
         return "a new Codex process cannot be started in plan mode";
+    bool has_flag = names_include(NAMES("read-only", "workspace-write", "danger-full-access"),
+                                  json_text_or(settings, "sandbox_policy.type", "read-only"));
     if (!json_get(settings, "active_permission_profile") &&
-        !names_include(NAMES("read-only", "workspace-write", "danger-full-access"),
-                       json_text_or(settings, "sandbox_policy.type", "read-only")))
+        (!has_flag || sandbox_is_outdated(settings)))
         return "a new Codex process cannot be given this sandbox";
     return NULL;
 }
 
 static bool is_read_only(const cJSON *settings) {
     return json_text_is(settings, "sandbox_policy.type", "read-only") ||
-           json_text_is(settings, "collaboration_mode.mode", "plan");
+           json_text_is(settings, "mode", "plan");
 }
 
 static void add_line(struct buf *out, const cJSON *event) {

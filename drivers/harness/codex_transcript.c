@@ -178,8 +178,26 @@ static void read_settings(const cJSON *settings, struct transcript_reader *reade
     if (!cJSON_IsObject(settings))
         return;
     transcript_remember(reader, "latest", "cwd", json_new_text(json_text(settings, "cwd")));
-    transcript_emit(reader,
-                    (struct transcript_item){.kind = TRANSCRIPT_SETTINGS, .data = settings});
+    /* Each of these is given whole, so one that is absent has been taken back. */
+    static const char *const whole[] = {"model",
+                                        "cwd",
+                                        "approval_policy",
+                                        "approvals_reviewer",
+                                        "active_permission_profile",
+                                        "permission_profile"};
+    AUTO_JSON *kept = json_new_object();
+    for (size_t i = 0; i < COUNT_OF(whole); i++)
+        json_add(kept, whole[i], json_copy(json_get(settings, whole[i])));
+    json_add_text(kept, "mode", json_text(settings, "collaboration_mode.mode"));
+    json_add_text(kept, "effort",
+                  json_text_or(settings, "effort", json_text(settings, "reasoning_effort")));
+    /* Only a turn's context names the sandbox. It is noted with the permissions that it stood for.
+     */
+    if (json_get(settings, "sandbox_policy")) {
+        json_add(kept, "sandbox_policy", json_copy(json_get(settings, "sandbox_policy")));
+        json_add(kept, "sandbox_profile", json_copy(json_get(settings, "permission_profile")));
+    }
+    transcript_emit(reader, (struct transcript_item){.kind = TRANSCRIPT_SETTINGS, .data = kept});
 }
 
 static void read_event(const cJSON *line, const cJSON *event, struct transcript_reader *reader) {

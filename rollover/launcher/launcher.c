@@ -118,9 +118,7 @@ static int open_output(struct launcher *launcher) {
 }
 
 static int start_child(struct launcher *launcher, const struct order *order) {
-    /* A session that takes further messages is never replaced, and its caller awaits each answer.
-     */
-    bool relayed = is_headless(launcher) && !launcher->run.options->invocation->streams_input;
+    bool relayed = is_headless(launcher);
     AUTO_FD input = order->stdin_path ? open(order->stdin_path, O_RDONLY | O_CLOEXEC) : -1;
     AUTO_FD output = order->output_path
                          ? open(order->output_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)

@@ -22,6 +22,8 @@ static void take_line(struct relay *relay) {
         buf_add_bytes(&relay->output.held, line);
     buf_release(&relay->partial_line);
     print(relay, &relay->output.live);
+    if (relay->invocation->streams_input && relay->output.held.len > 0)
+        relay->settle_turn(relay->context);
 }
 
 bool relay_pump(struct relay *relay, int fd) {

@@ -6,6 +6,9 @@ struct relay {
     const struct harness *harness;
     const struct invocation *invocation;
     struct headless_output output;
+    /* With streamed input, called whenever a turn's result is held, to drop or finish it. */
+    void (*settle_turn)(void *context);
+    void *context;
     struct buf partial_line;
     bool reader_gone;     /* nobody reads our stdout any more */
     struct error failure; /* of a write that somebody would have read */

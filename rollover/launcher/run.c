@@ -18,6 +18,7 @@
 enum {
     EXIT_NOT_DONE = 2,
     LINGER_PATIENCE_MS = 3000,
+    GLUE_POLL_MS = 20,
     GLUE_PATIENCE_MS = 15000,  /* before we replace a process that its glue should have cleared */
     TURN_PATIENCE_MS = 120000, /* for a turn's end that the transcript never records */
 };
@@ -48,11 +49,40 @@ static int write_terms(const struct run *run, struct error *err) {
                : write_run_file(run, "run.json", terms, err);
 }
 
+static cJSON *read_link(const struct run *run) {
+    AUTO_FREE char *relative = host_run_file(run->key, "link.json");
+    return state_read(relative);
+}
+
+/* A caller that streams messages expects one result for each, so a turn that ended in a rollover
+ * gives way to its successor's. */
+static void settle_turn(void *context) {
+    struct run *run = context;
+    AUTO_JSON *link = read_link(run);
+    AUTO_CHAIN *chain = chain_read(json_text(link, "chain"), NULL);
+    /* The result may come just before the mod asks for the successor. */
+    uint64_t deadline = clock_monotonic_ms() + GLUE_PATIENCE_MS;
+    while (chain && chain->guard.phase == GUARD_READY && clock_monotonic_ms() < deadline) {
+        clock_sleep_ms(GLUE_POLL_MS);
+        chain_release(&chain);
+        chain = chain_read(json_text(link, "chain"), NULL);
+    }
+    uint64_t rollovers = chain ? chain->run_rollovers : 0;
+    if (rollovers > run->settled_rollovers) {
+        run->settled_rollovers++;
+        relay_drop_held(&run->relay);
+        return;
+    }
+    run->settled_rollovers = rollovers;
+    relay_finish(&run->relay,
+                 chain && chain->guard.phase == GUARD_WATCHING ? chain->real_answer : NULL);
+}
+
 int run_open(struct run *run, const struct launcher_options *options, struct order *first,
              struct error *err) {
     *run = (struct run){options, process_key(getpid())};
-    run->relay =
-        (struct relay){options->harness, options->invocation, {.totals = json_new_object()}};
+    run->relay = (struct relay){
+        options->harness, options->invocation, {.totals = json_new_object()}, settle_turn, run};
     if (options->max_seconds)
         run->deadline_ms = clock_monotonic_ms() + options->max_seconds * 1000;
     AUTO_FREE char *folder = host_run_file(run->key, "");
@@ -66,11 +96,6 @@ int run_open(struct run *run, const struct launcher_options *options, struct ord
     if (write_terms(run, err) < 0)
         return -1;
     return options->continues ? order_continuation(run, first, err) : order_first(run, first, err);
-}
-
-static cJSON *read_link(const struct run *run) {
-    AUTO_FREE char *relative = host_run_file(run->key, "link.json");
-    return state_read(relative);
 }
 
 void run_close(struct run *run) {
@@ -199,7 +224,8 @@ static int after_headless(struct run *run, struct chain *chain, struct order *or
         return chain_save(chain, err);
     if (chain->held_text && !chain->overflowed)
         return order_resumption(run, chain, order, err);
-    string_replace(&run->answer, chain->real_answer);
+    if (!run->options->invocation->streams_input)
+        string_replace(&run->answer, chain->real_answer);
     enum takeover takeover =
         chain->succession == SUCCESSION_LAUNCHER ? successor_take(chain) : TAKEOVER_NONE;
     if (takeover == TAKEOVER_OPEN)
@@ -263,7 +289,7 @@ int run_next(struct run *run, struct child_news news, struct order *order, struc
     run->taken = false;
     if (ordered > 0)
         return ordered;
-    if (run->options->invocation->headless && !run->options->invocation->streams_input)
+    if (run->options->invocation->headless)
         relay_finish(&run->relay, run->answer);
     warn_if_unguarded(run, news);
     if (run->stop_notice) {

@@ -29,6 +29,7 @@ struct run {
     char *answer;      /* the model's real last answer, if it is not what the CLI printed */
     struct launcher_result result;
 
+    uint64_t settled_rollovers; /* whose result was dropped from a stream */
     char *seen_phase;
     uint64_t seen_size;     /* of the transcript */
     uint64_t seen_since_ms; /* when it last grew */

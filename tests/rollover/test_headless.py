@@ -246,3 +246,57 @@ def test_a_successor_works_in_the_same_worktree():
     chain.run(theirs=["--worktree"])
     worktree, = (chain.project / ".claude/worktrees").iterdir()
     assert chain.sessions[1].tool_output.split() == ["1", str(worktree)]
+
+
+def test_streamed_input_gets_one_result_for_each_message():
+    def answers_then_ends(s):
+        yield s.say("First answer.", SMALL)
+        yield from rolls_over(s, "done", "Second answer.")
+
+    chain = Chain("claude", rolls_over, answers_then_ends)
+    run = subprocess.Popen([*chain.command, "--allowedTools=Bash", "-p", "--verbose", "--input-format=stream-json",
+                            "--output-format=stream-json"], cwd=chain.project, env=chain.env, text=True,
+                           stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    results = (event["result"] for event in map(json.loads, run.stdout) if event["type"] == "result")
+    for expected in ("First answer.", "Second answer."):
+        print(json.dumps({"type": "user", "message": {"role": "user", "content": "A wish."}}), file=run.stdin,
+              flush=True)
+        assert next(results) == expected
+    run.stdin.close()
+    assert (list(results), run.wait(60), len(chain.sessions)) == ([], 0, 2)
+
+
+@both
+def test_resuming_rejoins_the_chain_and_an_earlier_session_starts_its_own(name):
+    def resumed(s):
+        yield s.say("Paused.", SMALL)
+        yield from rolls_over(s)
+
+    def resume(session, prompt):
+        words = ["--allowedTools=Bash", "-p", "-r"] if name == "claude" else ["exec", "resume"]
+        done = chain.call([*chain.command, *words, session, prompt])
+        assert done.returncode == 0, done.stderr
+
+    chain = Chain(name, rolls_over, resumed, finishes)
+    chain.run("The first wish.")
+    first = chain.status()
+    resume(first["session"], "A second wish.")
+    assert "The first wish." in chain.sessions[2].opening and "A second wish." in chain.sessions[2].opening
+    assert (chain.status()["chain"], chain.status()["session_number"]) == (first["chain"], 3)
+    resume(first["session"], "A side wish.")
+    words = chain.reverify("preview")
+    assert chain.status()["chain"] != first["chain"] and "The first wish." in words and "A side wish." in words
+
+
+def test_codex_keeps_its_default_permissions_and_a_named_profile():
+    def probes(s):
+        yield s.run("touch made; cat ../secret")
+        yield from finishes(s)
+
+    chain = Chain("codex", rolls_over, probes, rolls_over, probes)
+    (Path.home() / "secret").write_text("SECRET-TEXT")
+    profile = f'permissions.p.filesystem={{"/"="read","{chain.project}"="write","{Path.home()}/secret"="none"}}'
+    for flags, readable in (([], True), (["-c", 'default_permissions="p"', "-c", profile], False)):
+        assert chain.call([*chain.command, "exec", *flags, "A wish."]).stdout == "All finished.\n"
+        (chain.project / "made").unlink()
+        assert ("SECRET-TEXT" in chain.sessions[-1].tool_output) == readable
