@@ -46,6 +46,7 @@ class Library:
     python: str
     scratch: Path
     every: int = 1
+    judge: Optional[str] = None  # the interpreter that reverify gets, if it is another release
 
     def ask(self, expression: str) -> str:
         code = f"import os, sys; print({expression})"
@@ -66,7 +67,7 @@ class Library:
         return pycs
 
     def compare(self, pyc: Path, source: Path) -> Json:
-        result: Json = run_json("equiv", str(pyc), str(source), "--python", self.python)
+        result: Json = run_json("equiv", str(pyc), str(source), "--python", self.judge or self.python)
         return result
 
 
@@ -156,14 +157,15 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", default=list(PARTS))
     parser.add_argument("--python")
+    parser.add_argument("--judge", help="give reverify this interpreter: another patch release")
     parser.add_argument("--every", type=int, default=1, help="take only every Nth module")
     options = parser.parse_args()
     if not set(options.parts) <= set(PARTS):
         parser.error(f"the parts are {', '.join(PARTS)}")
     results: Json = {}
     with tempfile.TemporaryDirectory() as folder:
-        python: Optional[str] = options.python
-        library = Library(python or install_python(Path(folder, "python")), Path(folder), options.every)
+        python = options.python or install_python(Path(folder, "python"))
+        library = Library(python, Path(folder), options.every, options.judge)
         version = library.ask("sys.version.split()[0]")
         for part in options.parts:
             results[part] = PARTS[part](library)

@@ -65,19 +65,17 @@ static int complain(const struct process_result *result, struct error *err) {
     return error_set(err, ERROR_INPUT, "%s", buf_text(&text));
 }
 
-int c_build(struct bench *bench, struct bytes unit, const char *const *flags, struct bytes *out,
-            struct error *err) {
-    const struct equiv_request *request = bench->request;
-    size_t file_count = request->header_count + 1;
+int c_build(struct bench *bench, struct c_unit unit, struct bytes *out, struct error *err) {
+    size_t file_count = unit.header_count + 1;
     struct sandbox_file *files = arena_alloc(&bench->arena, file_count, sizeof *files);
-    files[0] = (struct sandbox_file){"unit.c", unit};
+    files[0] = (struct sandbox_file){"unit.c", unit.source};
     for (size_t i = 1; i < file_count; i++)
-        files[i] = request->headers[i - 1];
+        files[i] = unit.headers[i - 1];
     AUTO_STRLIST argv = {0};
     strlist_add_all(&argv, "/bin/sh", "-c", "\"$@\" -o /tmp/out >&2 && exec cat /tmp/out", "sh",
                     bench->toolchain.program, "-O0", "-w", "unit.c", NULL);
-    for (; *flags; flags++)
-        strlist_add(&argv, *flags);
+    for (const char *const *flag = unit.flags; *flag; flag++)
+        strlist_add(&argv, *flag);
     const struct sandbox_job job = {
         .argv = strlist_argv(&argv),
         .executable = bench->toolchain.program,

@@ -42,7 +42,7 @@ static void add_function_glue(struct buf *unit, const char *function,
                buf_text(&call), buf_text(&types), function, function, buf_text(&call));
 }
 
-/* NULL unless there is exactly one, of the right length. */
+/* The signature in the compiled file; NULL unless there is exactly one, of the right length. */
 static const char *find_type_codes(struct bytes object, size_t parameter_count) {
     static const char marker[] = "Rv\1Sig\2:";
     const uint8_t *found = memmem(object.data, object.len, marker, strlen(marker));
@@ -101,7 +101,10 @@ static int build_runner(struct subject *subject, struct error *err) {
     }
     static const char *const command[] = {"/work/runner", NULL};
     subject->command = command;
-    if (c_build(bench, bytes_of(template_equiv_runner_c), runner_flags, &subject->runner, err) < 0)
+    const struct sandbox_file header = {"runner_outcome.h",
+                                        bytes_of(template_equiv_runner_outcome_h)};
+    const struct c_unit unit = {bytes_of(template_equiv_runner_c), runner_flags, &header, 1};
+    if (c_build(bench, unit, &subject->runner, err) < 0)
         return error_prefix(err, "'%s' cannot build a program in the sandbox",
                             bench->toolchain.program);
     return 0;
@@ -125,8 +128,10 @@ static int prepare(struct subject *subject, struct signature *signature, struct 
         add_function_glue(&unit, function, &declaration);
     else
         buf_add(&unit, "REVERIFY_SIGNATURE('=', 'i')\nREVERIFY_MAIN\n");
-    const char *const *flags = subject->is_reference ? reference_flags : candidate_flags;
-    if (c_build(bench, buf_bytes(&unit), flags, &subject->loadable, err) < 0) {
+    const struct c_unit whole = {buf_bytes(&unit),
+                                 subject->is_reference ? reference_flags : candidate_flags,
+                                 bench->request->headers, bench->request->header_count};
+    if (c_build(bench, whole, &subject->loadable, err) < 0) {
         if (!function && text_starts_with(err->message, "glue.h"))
             return error_set(err, ERROR_INPUT, "the %s has no main; name a function to call", role);
         return error_prefix(err, "the %s does not compile", role);
