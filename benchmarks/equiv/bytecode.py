@@ -16,6 +16,7 @@ import json
 import os
 import random
 import subprocess
+import sys
 import tempfile
 from collections import Counter
 from dataclasses import dataclass
@@ -28,7 +29,7 @@ from benchmarks.common.stats import rate
 from benchmarks.equiv.mutants import mutants
 
 SKIPPED_FOLDERS = {"site-packages", "dist-packages", "test", "tests", "idle_test", "lib2to3"}
-MUTATED_BYTES = range(3_000, 24_000)  # larger modules cost more and show no more
+MUTATED_BYTES = range(1_000, 8_000)  # larger modules cost more and show no more
 HASH_SEEDS = (1, 2, 3, 4, 5)
 PREPARE = """
 import ast, json, py_compile, sys
@@ -77,7 +78,7 @@ def rejections(modules: Sequence[Path], results: Sequence[Json]) -> Json:
     return {"rejected": rate(len(rejected), len(results)), "details": rejected}
 
 
-def try_mutants(library: Library, wanted: int = 2400, per_module: int = 12) -> Json:
+def try_mutants(library: Library, wanted: int = 2000, per_module: int = 16) -> Json:
     """A module takes part only if its unchanged, unparsed source is PROVEN: else rejecting is no feat."""
     chance = random.Random(0)
     modules = [module for module in library.modules() if module.stat().st_size in MUTATED_BYTES]
@@ -88,6 +89,7 @@ def try_mutants(library: Library, wanted: int = 2400, per_module: int = 12) -> J
     for module in modules:
         if kinds.total() >= wanted:
             break
+        print(f"{kinds.total()} mutants so far, {len(survivors)} survived", file=sys.stderr)
         (pyc,) = library.compile([module])
         try:
             path.write_text(ast.unparse(ast.parse(module.read_bytes())))

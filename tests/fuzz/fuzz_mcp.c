@@ -1,9 +1,11 @@
 /* One line from an MCP client. Tools really run, in a folder of their own that holds the file "f".
  */
 #include "base/file.h"
+#include "base/path.h"
 #include "cli/mcp/rpc.h"
 #include "fuzz.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 static char *folder;
@@ -12,11 +14,12 @@ static void remove_folder(void) {
     dir_remove_tree(folder, NULL);
 }
 
-static void enter_folder(void) {
+static void make_folder(void) {
     folder = dir_create_temporary(NULL);
-    if (!folder || chdir(folder) < 0 || unsetenv("REVERIFY_LEDGER_DIR") < 0 ||
+    AUTO_FREE char *file = folder ? path_join(folder, "f") : NULL;
+    if (!file || unsetenv("REVERIFY_LEDGER_DIR") < 0 ||
         unsetenv("REVERIFY_ALLOW_NATIVE_EXEC") < 0 || setenv("HOME", folder, 1) < 0 ||
-        file_write_atomic("f", bytes_of("\x55\x48\x89\xe5\xc3 some text"), 0600, NULL) < 0)
+        file_write_atomic(file, bytes_of("\x55\x48\x89\xe5\xc3 some text"), 0600, NULL) < 0)
         abort();
     atexit(remove_folder);
 }
@@ -32,9 +35,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (may_leave(line))
         return 0;
     if (!folder)
-        enter_folder();
+        make_folder();
+    AUTO_FD start = open(".", O_RDONLY | O_CLOEXEC); /* libFuzzer's own paths may be relative */
+    if (start < 0 || chdir(folder) < 0)
+        abort();
     AUTO(recent_target_release) struct recent_target recent = {0};
     AUTO_JSON *reply = rpc_answer(line, &recent);
+    if (fchdir(start) < 0)
+        abort();
     if (!reply)
         return 0;
     AUTO_BUF text = {0};
