@@ -132,7 +132,8 @@ static void clean_shared_state(struct sweep *sweep) {
                                               NULL};
     AUTO_FREE char *folder = state_path(".");
     AUTO_FREE char *events = state_path("events.jsonl");
-    UNUSED AUTO_FD lock = file_exists(events) ? file_lock(events, LOCK_WAIT_MS, failure(sweep)) : -1;
+    UNUSED AUTO_FD lock =
+        file_exists(events) ? file_lock(events, LOCK_WAIT_MS, failure(sweep)) : -1;
     clean_tree(sweep, folder, passed_over, MOST_LEVELS);
 }
 
