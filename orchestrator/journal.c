@@ -1,6 +1,5 @@
 #include "orchestrator/journal.h"
 
-#include "base/sha256.h"
 #include "base/text.h"
 
 enum { MAX_ROLLOVERS_LISTED = 10000, MAX_SUMMARY_BYTES = 16000 };
@@ -66,18 +65,8 @@ void journal_finish(cJSON *state, const char *summary) {
     set_done(state, true, json_new_bytes(bytes_from(summary, len)));
 }
 
-static struct sha256 hash_conversation(const struct conversation *conversation) {
-    struct sha256_stream stream;
-    sha256_begin(&stream);
-    sha256_add(&stream, buf_bytes(&conversation->instructions));
-    sha256_add(&stream, buf_bytes(&conversation->opening));
-    for (size_t i = 0; i < conversation->messages.count; i++)
-        sha256_add(&stream, bytes_of(conversation->messages.items[i]));
-    return sha256_end(&stream);
-}
-
 cJSON *journal_end_session(cJSON *state, enum session_ending ending, const struct session *session,
-                           const struct conversation *conversation, bool checkpoint_given) {
+                           bool checkpoint_given) {
     cJSON *receipt = json_new_object();
     json_add_u64(receipt, "session", json_u64_or(state, "sessions", 0));
     json_add_text(receipt, "reason", session_ending_name(ending));
@@ -89,7 +78,5 @@ cJSON *journal_end_session(cJSON *state, enum session_ending ending, const struc
         cJSON_DeleteItemFromArray(rollovers, 0);
     json_add_u64(receipt, "turns", session->turns);
     json_add_bool(receipt, "checkpoint_given", checkpoint_given);
-    json_add_text(receipt, "transcript_sha256", hash_conversation(conversation).hex);
-    json_add_u64(receipt, "transcript_bytes", conversation_bytes(conversation));
     return receipt;
 }

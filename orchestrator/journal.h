@@ -17,4 +17,4 @@ void journal_finish(cJSON *state, const char *summary);
 
 /* Notes a rollover, and returns the receipt for any ending. The caller frees it. */
 cJSON *journal_end_session(cJSON *state, enum session_ending ending, const struct session *session,
-                           const struct conversation *conversation, bool checkpoint_given);
+                           bool checkpoint_given);

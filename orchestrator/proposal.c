@@ -182,9 +182,11 @@ void proposal_release(struct proposal *proposal) {
     *proposal = (struct proposal){0};
 }
 
-cJSON *proposal_schema(unsigned subjects) {
-    cJSON *schema =
+char *proposal_schema(unsigned subjects) {
+    AUTO_JSON *schema =
         memory_checked(json_parse(bytes_of(template_orchestrate_reply_schema_json), NULL));
     json_add(json_at(schema, "properties.claims"), "items", claim_kinds_schema(subjects));
-    return schema;
+    AUTO_BUF text = {0};
+    json_print(&text, schema);
+    return buf_take(&text);
 }

@@ -19,4 +19,4 @@ int proposal_parse(struct bytes reply, struct proposal *out, struct error *err);
 void proposal_release(struct proposal *proposal);
 
 /* JSON Schema of a reply, with the claim kinds for `subjects`. The caller frees it. */
-cJSON *proposal_schema(unsigned subjects);
+char *proposal_schema(unsigned subjects);

@@ -1,6 +1,5 @@
 #include "orchestrator/run.h"
 
-#include "base/file.h"
 #include "base/path.h"
 #include "base/random.h"
 #include "base/sha256.h"
@@ -17,7 +16,7 @@ struct run {
     uv_loop_t loop;
     uv_signal_t signals[COUNT_OF(stop_signals)];
     struct model *model;
-    cJSON *file_schema, *folder_schema;
+    char *file_schema, *folder_schema;
     size_t started;
     uint64_t window_tokens; /* the latest that the server stated */
 };
@@ -74,7 +73,7 @@ static void ask(struct job *job) {
     struct run *run = job->run;
     struct model_request request = {.on_reply = on_reply, .data = job};
     unsigned subjects = task_request(job->task, &request);
-    cJSON **schema = subjects == KINDS_FOR_BYTES ? &run->file_schema : &run->folder_schema;
+    char **schema = subjects == KINDS_FOR_BYTES ? &run->file_schema : &run->folder_schema;
     if (!*schema)
         *schema = proposal_schema(subjects);
     request.schema = *schema;
@@ -144,6 +143,14 @@ static void allow_descriptors(size_t requests) {
     }
 }
 
+/* A step mostly waits for the disk, so libuv's four threads would hold many jobs up. */
+static void size_thread_pool(size_t jobs) {
+    enum { DEFAULT_POOL_THREADS = 4, MAX_THREADS = 16 };
+    AUTO_FREE char *size = xasprintf("%zu", MIN_OF(jobs, MAX_THREADS));
+    if (jobs > DEFAULT_POOL_THREADS)
+        setenv("UV_THREADPOOL_SIZE", size, 0);
+}
+
 static void ignore_signal(UNUSED int number) {
 }
 
@@ -152,6 +159,7 @@ static void run_to_end(struct run *run, struct run_outcome *outcome) {
     /* A connection may break under a write. Unlike SIG_IGN, a handler is not passed to children. */
     void (*on_broken_pipe)(int) = signal(SIGPIPE, ignore_signal);
     allow_descriptors(options->jobs * options->samples);
+    size_thread_pool(options->jobs);
     watch_signals(run);
     for (size_t i = 0; i < options->jobs; i++)
         start_next(run);
@@ -175,7 +183,7 @@ int run_tasks(const struct run_options *options, struct run_outcome *outcome, st
     if (run.model)
         run_to_end(&run, outcome);
     uv_loop_close(&run.loop);
-    json_release(&run.file_schema);
-    json_release(&run.folder_schema);
+    free(run.file_schema);
+    free(run.folder_schema);
     return status;
 }

@@ -1,5 +1,6 @@
 #include "orchestrator/task.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "orchestrator/answer.h"
 #include "orchestrator/checkpoint.h"
@@ -13,6 +14,7 @@
 #include <inttypes.h>
 
 enum {
+    MAX_JUDGING_MS = 600000, /* for one turn */
     LEAST_FEEDBACK_BYTES = 1200,
     MAX_FEEDBACK_BYTES = 32000,
     MAX_MALFORMED_SESSIONS = 2, /* in a row, with no turn between */
@@ -179,7 +181,9 @@ static void add_to_history(struct task *task, const struct ledger_added *added) 
     json_add(round, "claims", json_copy(task->answer.proposal.claims));
     json_add(round, "report", report_json(task->answer.report));
     json_add_u64(round, "prompt_chars", conversation_bytes(&task->conversation));
-    json_add_u64(round, "sheet_step", task->sheet_step);
+    cJSON *compaction = json_add_array(round, "compaction");
+    if (task->sheet_step)
+        json_add_textf(compaction, NULL, "sheet:%u", task->sheet_step);
     cJSON *counts = json_add_object(round, "ledger_added");
     json_add_u64(counts, "facts", added->verified);
     json_add_u64(counts, "observed", added->observed);
@@ -240,6 +244,7 @@ static int judge(struct task *task, const struct model_reply *replies, size_t co
     verify.fact_sheet = fact_sheet_knowledge(task->sheet);
     verify.echoed = task->shown;
     verify.runs = runs;
+    verify.deadline_ms = clock_monotonic_ms() + MAX_JUDGING_MS;
     return answer_choose(replies, count, task->options->ledger, task->target, &verify, answer, err);
 }
 
@@ -312,8 +317,8 @@ static int end_session(struct task *task, enum session_ending ending, struct err
     const struct proposal *proposal = &task->answer.proposal;
     if (ending == ENDING_DONE)
         journal_finish(task->state, proposal->done);
-    AUTO_JSON *receipt = journal_end_session(task->state, ending, &task->session,
-                                             &task->conversation, task->checkpoint_given);
+    AUTO_JSON *receipt =
+        journal_end_session(task->state, ending, &task->session, task->checkpoint_given);
     /* A session that was too long before its first turn has used nothing up. */
     task->sessions_used += task->session.turns > 0 || ending == ENDING_MALFORMED;
     return task->store ? checkpoint_add_receipt(task->store, task->state, receipt, err) : 0;

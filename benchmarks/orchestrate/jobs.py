@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import hashlib
 import json
 import statistics
 import subprocess
@@ -49,15 +50,16 @@ def start_server(turns: int) -> str:
 
 
 def system_programs(count: int) -> list[str]:
-    found = []
+    """Each with its own content: a copy would share the ledger's facts."""
+    found: dict[bytes, str] = {}
     for path in sorted(Path("/usr/bin").iterdir()):
         if path.is_file() and not path.is_symlink() and 16_000 < path.stat().st_size < 1_000_000:
             content = path.read_bytes()
             if content.startswith(b"\x7fELF") and b"GLIBC_2." in content:
-                found.append(str(path))
+                found.setdefault(hashlib.sha256(content).digest(), str(path))
     if len(found) < count:
         raise SystemExit(f"/usr/bin has only {len(found)} suitable programs; pass a lower --targets")
-    return found[:count]
+    return list(found.values())[:count]
 
 
 def measure(url: str, targets: list[str]) -> dict[str, float]:

@@ -23,33 +23,48 @@ static const cJSON *last_report(const struct task_status *status) {
     return json_get(cJSON_GetArrayItem(status->history, rounds - 1), "report");
 }
 
-static void add_observed(cJSON *observed, const cJSON *report) {
-    const cJSON *results = json_get(report, "results"), *result;
+/* What a result is about: "u32_at@0x20", or its statement if it has no address. */
+static char *subject_of(const cJSON *result) {
+    const char *offset = json_text(result, "evidence.address.file_offset");
+    return offset ? xasprintf("%s@%s", json_text_or(result, "kind", ""), offset)
+                  : xstrdup(json_text_or(result, "statement", ""));
+}
+
+/* Lists the round's subjects, and adds what it observed. */
+static void read_round(const cJSON *round, struct strlist *subjects, cJSON *observed) {
+    const cJSON *results = json_at(round, "report.results"), *result;
     cJSON_ArrayForEach (result, results) {
-        const char *offset = json_text(result, "evidence.address.file_offset");
-        if (!json_text_is(result, "verdict", "OBSERVED"))
-            continue;
+        char *subject = subject_of(result);
+        strlist_add_owned(subjects, subject);
         const cJSON *actual = json_at(result, "evidence.actual");
-        AUTO_FREE char *key = offset ? xasprintf("%s@%s", json_text(result, "kind"), offset)
-                                     : xstrdup(json_text_or(result, "statement", ""));
-        json_set(observed, key, json_copy(actual ? actual : json_get(result, "detail")));
+        if (json_text_is(result, "verdict", "OBSERVED"))
+            json_set(observed, subject, json_copy(actual ? actual : json_get(result, "detail")));
     }
 }
 
 static void add_rounds(const struct watcher *watcher, const struct task_status *status,
                        cJSON *out) {
     cJSON *observed = json_add_object(out, "observed");
+    cJSON *history = json_add(out, "history", json_copy(status->history)), *round;
+    AUTO_STRLIST before = {0};
     uint64_t trimmed = 0;
     bool over_budget = false;
-    const cJSON *round;
-    cJSON_ArrayForEach (round, status->history) {
-        add_observed(observed, json_get(round, "report"));
-        trimmed += json_u64_or(round, "sheet_step", 0) > 0;
+    cJSON_ArrayForEach (round, history) {
+        struct strlist subjects = {0};
+        read_round(round, &subjects, observed);
+        uint64_t abandoned = 0;
+        for (size_t i = 0; i < before.count; i++)
+            abandoned += !strlist_has(&subjects, before.items[i]);
+        strlist_release(&before);
+        before = subjects;
+        json_add_u64(round, "attrition", abandoned);
+        json_add_u64(round, "echoed", json_u64_or(round, "report.echoed", 0));
+        json_add_u64(round, "known", json_u64_or(round, "report.known", 0));
+        trimmed += cJSON_GetArraySize(json_get(round, "compaction")) > 0;
         over_budget |= json_u64_or(round, "prompt_chars", 0) > watcher->options->task.prompt_budget;
     }
     json_add_u64(out, "compactions", trimmed);
     json_add_bool(out, "over_budget", over_budget);
-    json_add(out, "history", json_copy(status->history));
 }
 
 static void print_json(const struct watcher *watcher, const struct task_status *status) {

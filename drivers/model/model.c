@@ -167,7 +167,7 @@ static void wait_and_retry(struct call *call) {
         wait_ms -= random_u64() % (wait_ms / 2);
     }
     uint64_t now = uv_now(model->loop);
-    if (model->options.on_wait && !model->halted && now >= model->paused_until_ms)
+    if (model->options.on_wait && now >= model->paused_until_ms)
         model->options.on_wait(model->options.wait_data, reply->problem.message, wait_ms);
     if (reply->kind == REPLY_RATE_LIMITED || reply->retry_after_ms)
         model->paused_until_ms = MAX_OF(model->paused_until_ms, now + wait_ms);
@@ -187,7 +187,9 @@ static void retry(struct call *call) {
     if (reply->kind == REPLY_UNREACHABLE && model->replies == 0)
         allowed = MIN_OF(allowed, FIRST_CONTACT_RETRIES);
 
-    if (reply->retry_after_ms > model->options.max_wait_ms)
+    if (model->halted)
+        schedule(call, 0);
+    else if (reply->retry_after_ms > model->options.max_wait_ms)
         halt_until(call, reply->retry_after_ms);
     else if (call->failures++ < allowed)
         wait_and_retry(call);

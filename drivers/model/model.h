@@ -56,7 +56,7 @@ struct model_reply {
 /* Borrowed until `on_reply`, which is called once, and never from within model_ask. */
 struct model_request {
     const struct conversation *conversation;
-    const cJSON *schema;        /* of a reply, for servers that can enforce one; may be NULL */
+    const char *schema; /* a reply's JSON Schema, for servers that can enforce one; may be NULL */
     uint64_t max_output_tokens; /* a ceiling for small windows; 0: none */
     void (*on_reply)(void *data, const struct model_reply *reply);
     void *data;

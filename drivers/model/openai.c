@@ -27,7 +27,7 @@ static void add_messages(const struct conversation *conversation, bool system_ro
                     conversation->messages.items[i]);
 }
 
-static void add_response_format(unsigned refusals, const cJSON *schema, cJSON *body) {
+static void add_response_format(unsigned refusals, const char *schema, cJSON *body) {
     if (!schema || refusals & REFUSES_JSON_MODE)
         return;
     cJSON *format = json_add_object(body, "response_format");
@@ -36,7 +36,7 @@ static void add_response_format(unsigned refusals, const cJSON *schema, cJSON *b
         return;
     cJSON *named = json_add_object(format, "json_schema");
     json_add_text(named, "name", "reply");
-    cJSON_AddItemReferenceToObject(named, "schema", (cJSON *)schema);
+    json_add(named, "schema", memory_checked(cJSON_CreateRaw(schema)));
 }
 
 static void add_fields(const struct endpoint *endpoint, const struct attempt *attempt,

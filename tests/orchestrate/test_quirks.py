@@ -209,7 +209,7 @@ OVERFLOWS = {
     "llama.cpp": error(400, "too big", type="exceed_context_size_error", n_prompt_tokens=9000, n_ctx=4096),
     "llama.cpp 500": error(500, "Context size has been exceeded.", type="server_error", code=500),
     "LM Studio": whole({"error": "greater than the context length (n_keep: 13055>= n_ctx: 4096)"}, 400),
-    "under 200": Raw([event({"error": {"message": "This endpoint's maximum context length is 4096 tokens"}})]),
+    "under 200": Raw([event({"error": {"message": "This endpoint's maximum context length is 4096"}})]),
     "too long": error(400, "prompt is too long: 9000 tokens > 4096 maximum"),
     "window": error(400, "Your input exceeds the context window of this model"),
     "bare 413": Raw([], 413),

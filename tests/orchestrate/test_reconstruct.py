@@ -25,6 +25,7 @@ def test_observes_then_hypothesises(serve, reconstruct):
     assert [round["ledger_added"] for round in report["history"]] == [
         {"facts": 0, "observed": 1, "refuted": 0}, {"facts": 2, "observed": 0, "refuted": 1},
         {"facts": 2, "observed": 0, "refuted": 0}]
+    assert [round["attrition"] for round in report["history"]] == [0, 1, 3]
     last = endpoint.requests[2]
     assert last.is_opening and "0badc0de" in last.section("KNOWN FALSE")
     assert [result["verdict"] for result in last.results()] == ["VERIFIED", "VERIFIED", "REFUTED"]

@@ -129,7 +129,7 @@ def test_after_kill_9_the_task_resumes_with_every_acknowledged_fact(serve, orche
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_saves_and_prints_how_to_resume(serve, in_background, target, tmp_path, number):
     endpoint = serve([true_claim(0)], stall(lambda: endpoint))
-    child = in_background(endpoint, target, "--task", "t", "--api-key", KEY)
+    child = in_background(endpoint, target, "--task", "t", "--api-key", KEY, "--retries", "0")
     endpoint.wait_for(2)
     child.send_signal(number)
     output, errors = child.communicate(timeout=120)
