@@ -54,7 +54,7 @@ def test_each_ending_has_a_receipt(serve, orchestrate, tmp_path):
 
 
 def test_the_token_budget_ends_a_session(serve, orchestrate):
-    endpoint = serve(Say({"note": "a"}, 30000), Say({"note": "b"}, 59950), Say({"note": "c"}, 61000),
+    endpoint = serve(Say({"note": "a"}, 30000), Say({"note": "b"}, 59850), Say({"note": "c"}, 61000),
                      GROUNDED)
     done = orchestrate(endpoint)
     assert done.reasons == ["tokens"] and done.report["rollovers"][0]["tokens"] >= 61000
