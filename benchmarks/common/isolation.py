@@ -7,10 +7,14 @@ from typing import NoReturn
 from benchmarks.common.product import ROOT, program
 
 
-def run_isolated(module: str, *args: str) -> NoReturn:
+def isolated_command(module: str, *args: str) -> list[str]:
+    """Runs `module` in a throwaway HOME of its own. Start it in ROOT."""
     build = program().parent
-    os.environ.update(AGENT_CLIS=str(ROOT / "tests/agents/node_modules/.bin"), RIG_PATH=str(build))
-    os.chdir(ROOT)
-    isolate = str(ROOT / "tests/rig/isolate")
+    outside = [f"AGENT_CLIS={ROOT}/tests/agents/node_modules/.bin", f"RIG_PATH={build}"]
     inside = ["PYTHONPATH=.:tests/rig", f"REVERIFY_BUILD={build}", sys.executable, "-m", module, *args]
-    os.execv(isolate, [isolate, "env", *inside])
+    return ["env", *outside, str(ROOT / "tests/rig/isolate"), "env", *inside]
+
+
+def run_isolated(module: str, *args: str) -> NoReturn:
+    os.chdir(ROOT)
+    os.execvp("env", isolated_command(module, *args))

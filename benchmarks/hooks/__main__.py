@@ -1,12 +1,12 @@
 """python3 -m benchmarks.hooks [idle] [fresh]: runs each measurement inside the rig's isolate."""
 
 import json
-import os
 import subprocess
 import sys
 from typing import Any
 
-from benchmarks.common.product import ROOT, program
+from benchmarks.common.isolation import isolated_command
+from benchmarks.common.product import ROOT
 from benchmarks.common.records import write_record
 
 SESSIONS = [("claude", "installed"), ("claude", "launcher"), ("codex", "launcher"),
@@ -14,10 +14,8 @@ SESSIONS = [("claude", "installed"), ("claude", "launcher"), ("codex", "launcher
 
 
 def isolated(module: str, *args: str) -> Any:
-    env = {**os.environ, "AGENT_CLIS": str(ROOT / "tests/agents/node_modules/.bin"),
-           "RIG_PATH": str(program().parent)}
-    command = [str(ROOT / "tests/rig/isolate"), "python3", "-m", f"benchmarks.hooks.{module}", *args]
-    done = subprocess.run(command, cwd=ROOT, env=env, stdout=subprocess.PIPE, text=True, check=True)
+    done = subprocess.run(isolated_command(f"benchmarks.hooks.{module}", *args), cwd=ROOT,
+                          stdout=subprocess.PIPE, text=True, check=True)
     return json.loads(done.stdout.splitlines()[-1])
 
 
