@@ -118,12 +118,13 @@ static enum guard_action await_handoff(struct guard *guard, const struct guard_f
         return ++guard->steps < STEPS_TO_WRITE ? GUARD_DO_NOTHING : judge_handoff(guard, facts);
     if (facts->handoff == HANDOFF_REFUTED && guard->phase == GUARD_ASKED)
         return judge_handoff(guard, facts);
-    if (facts->needs_user) {
+    bool may_yet_stop = ++guard->steps_since_written <= STEPS_AFTER_WRITING;
+    if (facts->needs_user && !(facts->told_to_stop && may_yet_stop)) {
         /* Nobody may be there to clear, so the work goes on and the hand-off is kept current. */
         guard->quiet_until = facts->tokens + rearm_step(facts);
         return enter(guard, GUARD_WATCHING, GUARD_DO_RECEIPT);
     }
-    if (++guard->steps_since_written <= STEPS_AFTER_WRITING)
+    if (may_yet_stop)
         return GUARD_DO_NOTHING;
     if (facts->can_end_turn)
         return judge_handoff(guard, facts);

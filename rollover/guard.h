@@ -69,6 +69,7 @@ struct guard_facts {
     bool jobs_at_risk;  /* background jobs that a rollover would end, and that we could wait for */
     bool can_succeed;   /* a successor can be opened with the restrictions now in force */
     bool needs_user;    /* ... but only by the user's own /clear */
+    bool told_to_stop;  /* the request said to end the turn, not to carry on */
     bool can_end_turn;  /* a hook can end the turn at a step */
     bool overflowed;
     bool out_of_budget; /* of time or tokens */

@@ -65,6 +65,7 @@ struct guard_facts policy_facts(const struct chain *chain) {
         .jobs_at_risk = chain->jobs->child && chain->succession == SUCCESSION_LAUNCHER,
         .can_succeed = !policy_obstacle(chain),
         .needs_user = chain->succession == SUCCESSION_USER,
+        .told_to_stop = !chain->asked_mid_turn || chain->restricted,
         .overflowed = chain->overflowed,
         .out_of_budget = out_of_time(chain) || out_of_tokens(chain),
         .must_stop = stop_reason && !ends_by_itself,

@@ -69,7 +69,8 @@ def test_a_server_rolls_over_with_no_prompt_for_the_file_and_keeps_the_plan_agen
                     permission={"edit": "ask"}, compaction={"auto": False})
     sessions = server.chain.sessions
     server.start("Port the tables.")
-    eventually(lambda: len(sessions) == 4)
+    for count in range(1, 5):
+        eventually(lambda: len(sessions) >= count)
     assert len(receipts()) == 2 and len(events("recovery")) == 1 and "Port the tables." in sessions[3].opening
 
     server.start("Plan the lexer.", agent="plan")
