@@ -186,6 +186,15 @@ static int decide(struct turn *turn, enum guard_event event, struct error *err) 
     return act(turn, guard_step(&chain->guard, event, &turn->facts), err);
 }
 
+/* Some harnesses record it in the user's role, so it is noted as ours. */
+static int tell_opening(struct turn *turn, enum opening_purpose kind, struct error *err) {
+    struct buf *text = &turn->answer->text;
+    turn->answer->kind = ANSWER_TELL;
+    if (opening_build(turn->chain, kind, CONTEXT_CHANNEL_BYTES, text, err) < 0)
+        return -1;
+    return messages_note_sent(turn->chain, buf_text(text), err);
+}
+
 /* The successor's first sign of life: tell the user, and give it its opening if that is still due.
  */
 static int welcome(struct turn *turn, struct error *err) {
@@ -198,12 +207,8 @@ static int welcome(struct turn *turn, struct error *err) {
     if (!chain->headless && chain->next_step != NEXT_GO_ON && chain->real_answer &&
         chain->succession != SUCCESSION_USER)
         buf_printf(&turn->answer->notice, "\nIts last answer was:\n%s", chain->real_answer);
-    if (chain->opening_due) {
-        turn->answer->kind = ANSWER_TELL;
-        if (opening_build(chain, OPENING_FRESH, CONTEXT_CHANNEL_BYTES, &turn->answer->text, err) <
-            0)
-            return -1;
-    }
+    if (chain->opening_due && tell_opening(turn, OPENING_FRESH, err) < 0)
+        return -1;
     chain->opening_due = false;
     string_replace(&chain->real_answer, NULL);
     string_replace(&chain->failure, NULL);
@@ -225,9 +230,7 @@ static int after_compaction(struct turn *turn, struct error *err) {
     /* A hand-off of this very session is worth more than the summary that replaced it. */
     bool has_own_handoff = chain->weighed && chain->has_handoff;
     chain->next_step = NEXT_GO_ON;
-    turn->answer->kind = ANSWER_TELL;
-    return opening_build(chain, has_own_handoff ? OPENING_FRESH : OPENING_AFTER_COMPACTION,
-                         CONTEXT_CHANNEL_BYTES, &turn->answer->text, err);
+    return tell_opening(turn, has_own_handoff ? OPENING_FRESH : OPENING_AFTER_COMPACTION, err);
 }
 
 static int on_prompt(struct turn *turn, struct error *err) {

@@ -10,6 +10,7 @@ import pytest
 from install.scripts import never_stops, opencode_tool
 from model import Reply
 from rollover.support import PATIENCE, Chain, events, eventually, finishes, handoff, receipts, rolls_over
+from rollover_check import OPENING_TAG
 
 pytestmark = pytest.mark.isolated
 
@@ -82,6 +83,7 @@ def test_a_server_rolls_over_with_no_prompt_for_the_file_and_keeps_the_plan_agen
     eventually(lambda: len(sessions) == 6)
     assert "Plan the lexer." in sessions[5].opening and "Port the tables." not in sessions[5].opening
     assert server.chain.script.surplus == 0
+    assert server.chain.reverify("preview", events()[-1]["chain"]).count(OPENING_TAG) == 1
 
 
 def test_a_message_during_the_hand_off_calls_it_off_and_a_summary_is_followed_by_the_users_words():
