@@ -7,7 +7,7 @@ from benchmarks.corpus.system import system_binaries
 from benchmarks.corpus.toolchains import TOOLCHAINS
 from benchmarks.matrix.cases import Sample
 
-SYSTEM_BINARIES = 120
+SYSTEM_BINARIES = 70
 # About how many cases each family makes for each sample.
 FULL_BUDGET, SHORT_BUDGET = 400, 64
 # Toolchain, optimisation, and whether it is a library: every format and architecture, once or twice.

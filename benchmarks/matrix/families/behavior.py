@@ -9,6 +9,7 @@ from benchmarks.matrix import oracle
 from benchmarks.matrix.cases import Case, Sample
 
 KINDS = ("behavior_equiv", "emulate_result")
+CASES_PER_FUNCTION = 32  # more than it yields: each takes thousands of runs
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ def _emulation_cases(sample: Sample, rng: random.Random) -> Iterator[Case]:
 def cases(sample: Sample, rng: random.Random, budget: int) -> Iterator[Case]:
     if not sample.name.startswith("arithmetic."):
         return
-    for function in rng.sample(FUNCTIONS, min(len(FUNCTIONS), max(1, budget // 12))):
+    for function in rng.sample(FUNCTIONS, min(len(FUNCTIONS), max(5, budget // CASES_PER_FUNCTION))):
         yield from _function_cases(sample, function, rng)
     yield from _code_cases(sample, rng)
     yield from _emulation_cases(sample, rng)

@@ -36,7 +36,7 @@ def _slip(expression: str, rng: random.Random) -> str:
 
 
 def cases(sample: Sample, rng: random.Random, budget: int) -> Iterator[Case]:
-    for _ in range(max(1, budget // 200)):
+    for _ in range(max(1, budget // 400)):
         bits = rng.choice([8, 16, 32, 64])
         first, second = rng.sample(OPERANDS, 2)
         a, b = (side.format(a=first, b=second) for side in rng.choice(IDENTITIES))
