@@ -20,6 +20,7 @@
 enum { ELF_NOBITS = 8, ELF_NEEDED = 1, ELF_ABSOLUTE = 0xfff1, ELF_LOCAL = 0, ELF_PROTECTED = 3 };
 enum { MACHO_EXTERNAL_UNDEFINED = 0x01, MACHO_EXTERNAL_IN_SECTION = 0x0f };
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are a type and a name
 #define FOR_EACH(type, item, list) for (type **item = (list); item && *item; item++)
 
 struct place {

@@ -236,7 +236,8 @@ static void on_subtraction(UNUSED uc_engine *uc, UNUSED uint64_t address, uint64
         site->compared_in_run = machine->run_number;
         site->comparisons = 0;
     }
-    bool on_stack = left - machine->program.stack_base < 16 * CHUNK_SIZE && right < CHUNK_SIZE;
+    const struct program *program = &machine->program;
+    bool on_stack = left >= program->stack_base && left <= program->stack_top;
     if (!on_stack && site->comparisons++ < COMPARISONS_PER_SITE)
         clues_add_comparison(machine->run->clues, (struct comparison){left, right},
                              &site->was_equal);
@@ -305,7 +306,7 @@ struct machine *machine_open(const struct program *program, enum side side, stru
     machine->pages.filler = cpu_filler(program->arch);
     size_t stack_size = program->stack_top - program->stack_base;
     machine->stack = memset(memory_checked(aligned_alloc(CHUNK_SIZE, stack_size)), 0, stack_size);
-    machine->lowest_stack_use = program->stack_top - 4 * STACK_HEADROOM;
+    machine->lowest_stack_use = program->stack_top - KIB;
     return machine;
 }
 
