@@ -18,8 +18,8 @@ from benchmarks.recovery.binutils import output_of
 
 LIBC = Path("/lib/x86_64-linux-gnu/libc.so.6")
 LARGE = Path("/usr/lib/x86_64-linux-gnu/libLLVM-14.so.1")
-# angr does not start with the newest releases of these two.
-ANGR = ("angr==9.2.213", "bitstring<4.4", "pycparser==3.0")
+# CFGFast of 9.2.213 fails an assertion on libc, and angr does not start with newer versions of the others.
+ANGR = ("angr==9.2.160", "bitstring<4.4", "pycparser<3")
 # Times CFGFast alone, which leaves out angr's start-up and loading.
 CFG_FAST = """
 import logging, sys, time
@@ -73,13 +73,14 @@ def main() -> None:
     parser.add_argument("--angr", type=Path, help="a venv that already has angr")
     parser.add_argument("--large", type=Path, default=LARGE)
     options = parser.parse_args()
+    angr = measure_angr(options.angr)
     costs = compare({"reverify": functions(LIBC), "objdump": ["objdump", "-d", str(LIBC)]})
     ours = costs["reverify"]
     results: Json = {
         "libc": describe(LIBC, ours),
         "objdump": {"version": tool_version("objdump"), **asdict(costs["objdump"])},
         "large": describe(options.large, run_once(functions(options.large))[0]),
-        "angr": measure_angr(options.angr),
+        "angr": angr,
     }
     for name, result in results.items():
         print(name, result)
