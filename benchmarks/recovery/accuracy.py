@@ -1,6 +1,6 @@
 """Precision and recall of instruction and function recovery on stripped programs.
 
-    python3 -m benchmarks.recovery.accuracy [--part tuning|held-out]
+    python3 -m benchmarks.recovery.accuracy [--part tuning|held-out] [--disasm objdump]
 """
 
 import argparse
@@ -51,39 +51,42 @@ def score_functions(programs: Sequence[Built]) -> Json:
     return dict(counts)
 
 
-def measure(part: str, group: str) -> Json:
+def measure(part: str, group: str, disassembler: str) -> Json:
     programs = programs_of(part, group)
     with tempfile.TemporaryDirectory() as scratch:
         folder = lay_out(programs, Path(scratch) / group)
-        scores = {name: score_instructions(folder, name) for name in ("reverify", "objdump")}
+        score = score_instructions(folder, disassembler)
     files = {built.name: sha256(built.path) for built in programs}
-    return {"part": part, "group": group, "files": files, **scores, "functions": score_functions(programs)}
+    functions = score_functions(programs) if disassembler == "reverify" else None
+    return {"part": part, "group": group, "files": files, "score": score, "functions": functions}
 
 
 def report(row: Json) -> None:
-    ours, theirs, functions = row["reverify"], row["objdump"], row["functions"]
+    ours = row["score"]
     print(
         f"{row['part']:9}{row['group']:7}{len(row['files']):3} files {ours['tp'] + ours['fn']:8} instructions"
         f"  precision {ours['precision']:.5f} (lowest {ours['lowest_precision']:.5f})"
         f"  recall {ours['recall']:.5f} (lowest {ours['lowest_recall']:.5f})"
-        f"  objdump {theirs['precision']:.5f} {theirs['recall']:.5f}  functions {functions}",
+        f"  wrong {ours['fp']} missed {ours['fn']} failed {ours['failures']}  functions {row['functions']}",
         flush=True,
     )
 
 
 def meets_target(row: Json) -> bool:
     precision, recall = TARGETS.get(row["group"], (0, 0))
-    ours = row["reverify"]
+    ours = row["score"]
     return bool(ours["failures"] == 0 and ours["precision"] >= precision and ours["recall"] >= recall)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=PARTS)
-    chosen = parser.parse_args().part
+    parser.add_argument("--disasm", default="reverify", help="as for reverify score")
+    options = parser.parse_args()
+    chosen = options.part
     rows = []
     for part, group in itertools.product([chosen] if chosen else PARTS, [*GROUPS, *OTHER_GROUPS]):
-        rows.append(measure(part, group))
+        rows.append(measure(part, group, options.disasm))
         report(rows[-1])
     print(write_record("recovery-accuracy", {"groups": rows}))
     return 0 if all(map(meets_target, rows)) else 2

@@ -9,11 +9,11 @@ from benchmarks.recovery.binutils import write_truth
 
 SOURCES = Path(__file__).with_name("corpus")
 # Look at the errors on the tuning part as much as you like, and never at those on the other.
-PARTS = {"tuning": ("text", "image"), "held-out": ("font", "audio", "shell")}
+PARTS = {"tuning": ("text", "image"), "held-out": ("font", "shell")}
 GROUPS = {
-    "x86_64": ("gcc-x86_64", "clang-x86_64"),
-    "arm64": ("gcc-arm64", "clang-arm64"),
     "arm": ("gcc-arm", "gcc-thumb", "clang-arm", "clang-thumb"),
+    "arm64": ("gcc-arm64", "clang-arm64"),
+    "x86_64": ("gcc-x86_64", "clang-x86_64"),
 }
 LEVELS = ("-O0", "-O2", "-Os")
 

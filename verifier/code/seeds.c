@@ -52,6 +52,8 @@ static void mark_stated_data(struct image *image) {
     const struct binary *binary = image->binary;
     for (size_t i = 0; i < binary->mapping_count; i++) {
         const struct mapping *mapping = &binary->mappings[i];
+        if (!mapping->section)
+            continue;
         uint64_t end = mapping->section->va + mapping->section->size;
         if (i + 1 < binary->mapping_count)
             end = MIN_OF(end, mapping[1].va);

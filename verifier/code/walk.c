@@ -123,7 +123,7 @@ static bool sweep_region(struct walk *walk, struct range region) {
     bool grew = false;
     for (uint64_t address = region.start; address < region.end && walk->recovery->budget > 0;) {
         if (coverage_at(&walk->coverage, address) != 0) {
-            address++;
+            address += image->isa->alignment;
             continue;
         }
         unsigned marks = image_marks(image, address);
@@ -131,7 +131,7 @@ static bool sweep_region(struct walk *walk, struct range region) {
         if (marks & MARK_FUNCTION)
             break;
         if (marks & MARK_DATA || !lifter_decode(&walk->recovery->lifter, address | mode, &insn)) {
-            address++;
+            address += image->isa->alignment;
         } else if (insn.flags & INSN_PADDING || insn.flow == FLOW_TRAP) {
             address += insn.size;
         } else if (gaps_is_fill(image, address)) {
@@ -140,7 +140,7 @@ static bool sweep_region(struct walk *walk, struct range region) {
             walk->open |= OPEN_UNREACHED;
             grew |= !(marks & MARK_CLAIMED) && flow_add_guessed_root(walk, address | mode);
             continue_after_calls(walk, false);
-            address++;
+            address += image->isa->alignment;
         }
     }
     return grew;
