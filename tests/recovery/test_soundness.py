@@ -90,6 +90,12 @@ def test_code_found_in_a_gap_is_listed_but_no_witness(compiled, reverify):
     assert all(each["verdict"] == "INCONCLUSIVE" and "guessing" in each["detail"] for each in results)
 
 
+def test_a_call_of_an_absent_weak_symbol_makes_no_function(compiled):
+    weak = compiled("weak_call.s", "clang-thumb", "-O2", "-nostdlib", "-no-pie")
+    assert "VERIFIED" not in weak.verdicts(weak.function_at("after_the_call"))
+    assert weak.verdicts(weak.calls("_start", "helper")) == ["VERIFIED"]
+
+
 def test_writable_code_refutes_nothing(compiled):
     bare = compiled(*BARE, "-Wl,-N,--no-warn-rwx-segments")
     claims = bare.calls("skips_lock", "helper"), bare.calls("_start", "skips_lock")

@@ -235,7 +235,8 @@ static void follow_links(struct recovery *recovery, const struct walk *walk, uin
         const struct link *link = &walk->links.items[i];
         if (link->kind == LINK_CALL && !link->through_slot)
             recovery_add_function(recovery, link->target, 0);
-        if ((link->kind == LINK_JUMP || link->kind == LINK_FALL) && link->target != walk->start)
+        bool runs_on = link->kind == LINK_FALL && link->trust != TRUST_GUESSED;
+        if ((link->kind == LINK_JUMP || runs_on) && link->target != walk->start)
             returns |= exit_returns(recovery, link);
     }
     function_of(recovery, index)->returns = returns;

@@ -129,12 +129,11 @@ static void note_link(struct settling *settling, const struct link *link) {
     if (!target || !link_is_flow(link) || link->through_slot)
         return;
     bool is_from_stub = settling->code->functions.items[link->function].is_stub;
+    bool stands_alone = target->is_whole && !is_inside_other(settling, target);
     unsigned evidence = EVIDENCE_JUMP;
     if (link->kind == LINK_START)
         evidence = EVIDENCE_MAIN;
-    else if (link->kind == LINK_CALL && target->is_whole && !is_inside_other(settling, target))
-        evidence = EVIDENCE_CALL;
-    else if ((link->kind == LINK_CALL && target->stated_end) || (is_from_stub && target->is_whole))
+    else if ((link->kind == LINK_CALL || is_from_stub) && (stands_alone || target->stated_end))
         evidence = EVIDENCE_CALL;
     else if (link->kind == LINK_JUMP)
         evidence = evidence_of_jump(settling, link, target);

@@ -44,6 +44,8 @@ static uint64_t skip_padding(struct walk *walk, uint64_t pointer) {
 }
 
 static bool call_may_return(struct walk *walk, const struct insn *call) {
+    if (walk_call_is_void(walk, call))
+        return true;
     if (call->flow == FLOW_CALL)
         return recovery_callee_returns(walk->recovery, call->literal, walk->purpose != WALK_TRIAL);
     bool names_slot = call->op == OP_LOAD && call->index == REGISTER_NONE &&
@@ -130,18 +132,20 @@ static bool sweep_region(struct walk *walk, struct range region) {
         struct insn insn;
         if (marks & MARK_FUNCTION)
             break;
-        if (marks & MARK_DATA || !lifter_decode(&walk->recovery->lifter, address | mode, &insn)) {
-            address += image->isa->alignment;
-        } else if (insn.flags & INSN_PADDING || insn.flow == FLOW_TRAP) {
+        bool may_be_code = !(marks & MARK_DATA) && !gaps_is_fill(image, address);
+        bool is_decoded =
+            may_be_code && lifter_decode(&walk->recovery->lifter, address | mode, &insn);
+        if (is_decoded && (insn.flags & INSN_PADDING || insn.flow == FLOW_TRAP)) {
             address += insn.size;
-        } else if (gaps_is_fill(image, address)) {
-            address += image->isa->alignment;
-        } else {
-            walk->open |= OPEN_UNREACHED;
-            grew |= !(marks & MARK_CLAIMED) && flow_add_guessed_root(walk, address | mode);
-            continue_after_calls(walk, false);
-            address += image->isa->alignment;
+            continue;
         }
+        if (may_be_code) {
+            walk->open |= OPEN_UNREACHED;
+            grew |= is_decoded && !(marks & MARK_CLAIMED) &&
+                    flow_add_guessed_root(walk, address | mode);
+            continue_after_calls(walk, false);
+        }
+        address += image->isa->alignment;
     }
     return grew;
 }

@@ -119,6 +119,12 @@ void walk_free(struct walk *walk); /* accepts NULL */
 /* False if there is no instruction at `start`, or if a trial met a fault. */
 bool walk_run(struct walk *walk, enum walk_purpose purpose, uint64_t start, uint64_t stated_end);
 
+/* lld turns a call of an absent weak symbol into a call of the next instruction. */
+static inline bool walk_call_is_void(const struct walk *walk, const struct insn *call) {
+    return call->flow == FLOW_CALL && image_address(walk->image, call->literal) == insn_end(call) &&
+           !(image_marks(walk->image, insn_end(call)) & MARK_FUNCTION);
+}
+
 /* Adds a link to `main` if the walk hands it to the C library. */
 void startup_link_main(struct recovery *recovery, struct walk *walk, bool is_entry);
 /* Runs the values to a fixed point over the flow so far, then fills in what they show. */
