@@ -133,7 +133,7 @@ static void add_strings(struct fact_sheet *sheet, const struct binary *binary) {
         if (len >= STRING_MIN_BYTES && count_item(sheet, STRINGS)) {
             cJSON *item = json_add_object(sheet->items[STRINGS], NULL);
             json_add_hex(item, "offset", span.offset);
-            json_add(item, "text", json_new_bytes(bytes_from(rest.data, (size_t)span.length)));
+            json_add(item, "text", json_new_bytes((struct bytes){rest.data, (size_t)span.length}));
             knowledge_add_span(sheet->knowledge, span);
         }
         rest = bytes_after(rest, len + 1);
@@ -191,7 +191,7 @@ static int describe_file(struct fact_sheet *sheet, struct target *target, struct
     const struct binary *binary = target_binary(target, err);
     if (!binary)
         return -1;
-    struct bytes first = bytes_from(binary->file.data, MIN_OF(binary->file.len, FIRST_BYTES));
+    struct bytes first = {binary->file.data, MIN_OF(binary->file.len, FIRST_BYTES)};
     json_add_text(sheet->header, "format", binary_format_name(binary->format));
     json_add_u64(sheet->header, "size", binary->file.len);
     json_add_text(sheet->header, "first_bytes", brief_hex(first).text);

@@ -49,7 +49,7 @@ REASONS: dict[str, Callable[[Difference], bool]] = {
     "Unknown parameters": lambda d: d.we_decline("unknown parameter", "must be one of"),
     "Empty claims": lambda d: d.we_decline("asserts nothing"),
     "Contradictions": lambda d: d.we_decline("but 'expected' has", "claims none", "one item for each"),
-    "Values that do not fit": lambda d: d.we_decline("at most", "negative", "that fits"),
+    "Values that do not fit": lambda d: d.we_decline("at most", "negative", " fit"),
     "Out of range": lambda d: d.we_decline("past the end", "ends after"),
     "Dependencies": lambda d: d.we_decline("depends on", "circular"),
     "Addresses": lambda d: d.they_say("no image base", "not inside any section"),

@@ -27,10 +27,9 @@ static const struct slice *find_slice(const struct binary *binary, const char *n
 }
 
 static int choose_slice(struct binary *binary, const char *name, struct error *err) {
-    binary->slice = find_slice(binary, name ? name : HOST_SLICE);
-    if (!binary->slice && !name)
-        binary->slice = &binary->slices[0];
-    if (binary->slice)
+    const struct slice *found = find_slice(binary, name ? name : HOST_SLICE);
+    binary->slice = found ? found : binary->slices;
+    if (found || !name)
         return 0;
     AUTO_BUF names = {0};
     for (size_t i = 0; i < binary->slice_count; i++)

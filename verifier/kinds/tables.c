@@ -282,7 +282,7 @@ static struct import_search search_imports(const struct binary *binary, const st
 
 static bool is_copied_variable(const struct binary *binary, const struct wanted *wanted) {
     for (size_t i = 0; i < binary->export_count; i++)
-        if (binary->exports[i].copied && text_equal(binary->exports[i].name, wanted->name))
+        if (binary->exports[i].copied && strcmp(binary->exports[i].name, wanted->name) == 0)
             return true;
     return false;
 }
