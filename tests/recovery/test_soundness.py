@@ -91,7 +91,7 @@ def test_code_found_in_a_gap_is_listed_but_no_witness(compiled, reverify):
 
 
 def test_a_call_of_an_absent_weak_symbol_makes_no_function(compiled):
-    weak = compiled("weak_call.s", "clang-thumb", "-O2", "-nostdlib", "-no-pie")
+    weak = compiled("weak_call.s", "clang-thumb", "-O2", "-nostdlib", static=True)
     assert "VERIFIED" not in weak.verdicts(weak.function_at("after_the_call"))
     assert weak.verdicts(weak.calls("_start", "helper")) == ["VERIFIED"]
 
