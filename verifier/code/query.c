@@ -32,9 +32,6 @@ static int find_subject(const struct atlas *atlas, const struct code_query *quer
         referent_of_address(va, subject);
     else
         return -1;
-    if (subject->addresses.count == 0)
-        return error_set(err, ERROR_INPUT, "no function, variable or import is named '%s'",
-                         query->name);
     return 0;
 }
 
@@ -71,6 +68,9 @@ static int add_subject(const struct atlas *atlas, const struct code_query *query
     AUTO_REFERENT subject = {0};
     if (find_subject(atlas, query, &subject, err) < 0)
         return -1;
+    if (subject.addresses.count == 0)
+        return error_set(err, ERROR_INPUT, "no function, variable or import is named '%s'",
+                         query->name);
     uint64_t va = subject.addresses.items[0];
     const struct function *function = answer_holder(atlas, va, false);
     json_add(result, "target", describe_place(atlas, va));

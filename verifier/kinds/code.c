@@ -182,7 +182,7 @@ static enum verdict judge_function_at(struct judge *judge, const struct arg *arg
     AUTO_SUBJECT place = {0};
     if (!atlas ||
         (arg[AT_NAME].given &&
-         !find_subject(judge, atlas, &arg[AT_NAME], NULL, "address", &named)) ||
+         !find_subject(judge, atlas, &arg[AT_NAME], &arg[AT_SPACE], "address", &named)) ||
         (arg[AT_OFFSET].given &&
          !find_subject(judge, atlas, &arg[AT_OFFSET], &arg[AT_SPACE], "address", &place)))
         return VERDICT_INCONCLUSIVE;

@@ -34,11 +34,11 @@ void areas_release(struct areas *areas) {
 }
 
 void areas_add(struct areas *areas, uint64_t start, uint64_t end, enum area_kind kind) {
-    struct area *last = areas->count > 0 ? &areas->items[areas->count - 1] : NULL;
+    size_t last = areas->count - 1;
     if (start >= end)
         return;
-    if (last && last->end == start && last->kind == kind)
-        last->end = end;
+    if (areas->count > 0 && areas->items[last].end == start && areas->items[last].kind == kind)
+        areas->items[last].end = end;
     else
         ARRAY_PUSH(*areas, (struct area){start, end, kind});
 }
