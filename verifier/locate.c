@@ -78,7 +78,11 @@ static enum arch recovered_arm_mode(struct target *target, const struct location
     const struct function *function = block ? &atlas->code->functions.items[block->function] : NULL;
     if (!function || !function->is_sure || block->trust == TRUST_GUESSED)
         return ARCH_UNKNOWN;
-    return function->thumb ? ARCH_THUMB : ARCH_ARM;
+    /* A veneer or an import stub changes mode on its way, so ask about this very instruction. */
+    unsigned marks = image_marks(&atlas->code->image, at->va);
+    if (!(marks & MARK_START))
+        return ARCH_UNKNOWN;
+    return marks & MARK_THUMB ? ARCH_THUMB : ARCH_ARM;
 }
 
 /* Returns why the binary's bytes at `offset` cannot be taken as code, or NULL. */
