@@ -125,9 +125,11 @@ int checkpoint_add_receipt(struct checkpoint_store *store, cJSON *state, cJSON *
 /* Anything but a string is kept as its JSON. NULL if it says nothing. */
 static cJSON *bounded_text(const cJSON *given) {
     AUTO_BUF printed = {0};
-    if (given && !cJSON_IsString(given) && !cJSON_IsNull(given))
+    if (cJSON_IsString(given))
+        buf_add(&printed, json_as_text(given));
+    else if (given && !cJSON_IsNull(given))
         json_print(&printed, given);
-    struct bytes text = cJSON_IsString(given) ? bytes_of(given->valuestring) : buf_bytes(&printed);
+    struct bytes text = buf_bytes(&printed);
     text.len = utf8_prefix_len(text, MAX_ITEM_BYTES);
     return bytes_trim(text).len ? json_new_bytes(text) : NULL;
 }

@@ -55,10 +55,10 @@ enum turn_kind { TURN_MALFORMED, TURN_ANSWERED, TURN_OVERFLOW };
 
 struct turn {
     enum turn_kind kind;
+    bool asks_rollover, done;
     size_t prompt_bytes, added_bytes;      /* what was sent; the reply and our answer to it */
     uint64_t prompt_tokens, window_tokens; /* as the server said, or 0 */
     size_t claims, restated;
-    bool asks_rollover, done;
 };
 
 enum session_ending policy_step(struct budget *budget, struct session *session,

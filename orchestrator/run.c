@@ -52,7 +52,7 @@ static void advance(uv_work_t *work) {
     job->wants_reply = task_advance(job->task, job->replies, job->reply_count, job->window_tokens);
 }
 
-static void after_advance(uv_work_t *work, int status);
+static void after_advance(uv_work_t *work, int cancelled);
 
 static void queue(struct job *job) {
     job->window_tokens = job->run->window_tokens;

@@ -69,7 +69,7 @@ def measure(url: str, targets: list[str]) -> dict[str, float]:
                    *targets, "--goal", "survey", "--driver", "openai", "--base-url", url, "--jobs",
                    str(len(targets)), "--task", "benchmark"]
         start = time.perf_counter()
-        subprocess.run(command, cwd=folder, env={}, stdout=subprocess.DEVNULL, check=True)
+        subprocess.run(command, cwd=folder, env={"LANG": "C"}, stdout=subprocess.DEVNULL, check=True)
         wall_s = time.perf_counter() - start
         user, system, peak_kib = map(float, usage.read_text().split())
     return {"wall_s": wall_s, "cpu_s": user + system, "peak_mb": peak_kib / 1000}

@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+from typing import Callable
 
 from benchmarks.common.product import program, run_json
 from benchmarks.common.records import write_record
@@ -63,7 +64,8 @@ def main() -> None:
         small, large = Ledger(folder / "small", target, 1000), Ledger(folder / "large", target, args.facts)
         results: dict[str, object] = {"facts": [small.facts, large.facts],
                                       "large_bytes": (large.folder / "ledger.db").stat().st_size}
-        for step in (Ledger.record, Ledger.view, Ledger.session):
+        steps: list[Callable[[Ledger], float]] = [Ledger.record, Ledger.view, Ledger.session]
+        for step in steps:
             pairs = [(step(small), step(large)) for _ in range(args.rounds)]
             few, many = (statistics.median(runs) * 1000 for runs in zip(*pairs))
             results[step.__name__] = {"small_ms": few, "large_ms": many, "ratio": many / few}

@@ -12,8 +12,8 @@ import sys
 from pathlib import Path
 from typing import Any, Iterator
 
-import gguf  # type: ignore[import-not-found]
-import numpy  # type: ignore[import-not-found]
+import gguf  # type: ignore[import]
+import numpy  # type: ignore[import]
 
 
 def bfloat16_tensors(path: Path) -> Iterator[tuple[str, Any]]:

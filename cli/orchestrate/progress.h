@@ -13,8 +13,8 @@ struct progress {
 
 struct progress progress_new(size_t targets);
 void progress_step(struct progress *progress, const struct task_status *status);
-/* As model_options.on_wait; `progress` is a struct progress. */
-void progress_wait(void *progress, const char *why, uint64_t wait_ms);
+/* As model_options.on_wait; `data` is a struct progress. */
+void progress_wait(void *data, const char *why, uint64_t wait_ms);
 /* Print between these two, so that the status line is not written over. */
 void progress_hide(struct progress *progress);
 void progress_show(struct progress *progress);

@@ -28,20 +28,20 @@ struct exchange {
 /* The first row that an error names, and that the request did not heed, is the one to try next. */
 static const struct {
     enum refusal refusal;
-    const char *words[5];
     bool also_as_server_fault;
+    const char *words[5];
 } adaptations[] = {
-    {REFUSES_MAX_TOKENS, {"max_tokens"}},
-    {REFUSES_ANY_OUTPUT_CAP, {"max_tokens", "max_completion_tokens"}},
-    {REFUSES_TEMPERATURE, {"temperature"}},
-    {REFUSES_SCHEMA, {"response_format", "json_schema", "schema", "grammar"}, true},
-    {REFUSES_JSON_MODE, {"response_format", "json_object"}, true},
-    {REFUSES_STREAM_OPTIONS, {"stream_options", "include_usage"}},
-    {REFUSES_STREAM, {"stream", "streaming"}},
+    {REFUSES_MAX_TOKENS, false, {"max_tokens"}},
+    {REFUSES_ANY_OUTPUT_CAP, false, {"max_tokens", "max_completion_tokens"}},
+    {REFUSES_TEMPERATURE, false, {"temperature"}},
+    {REFUSES_SCHEMA, true, {"response_format", "json_schema", "schema", "grammar"}},
+    {REFUSES_JSON_MODE, true, {"response_format", "json_object"}},
+    {REFUSES_STREAM_OPTIONS, false, {"stream_options", "include_usage"}},
+    {REFUSES_STREAM, false, {"stream", "streaming"}},
     {REFUSES_SYSTEM_ROLE,
-     {"system role", "system message", "'system'", "roles must alternate"},
-     true},
-    {REFUSES_CACHE_CONTROL, {"cache_control"}},
+     true,
+     {"system role", "system message", "'system'", "roles must alternate"}},
+    {REFUSES_CACHE_CONTROL, false, {"cache_control"}},
 };
 
 static const char *setting(const char *given, const char *variable, const char *fallback) {

@@ -35,7 +35,7 @@ struct dialect {
 
 extern const struct dialect dialect_openai, dialect_anthropic;
 
-void *api_open(const void *dialect, uv_loop_t *loop, const struct model_options *options,
+void *api_open(const void *variant, uv_loop_t *loop, const struct model_options *options,
                struct error *err);
 void api_close(void *state);
 void api_start(void *state, struct attempt *attempt);

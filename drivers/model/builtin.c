@@ -153,9 +153,10 @@ static void look_for_functions(struct explorer *explorer) {
         if (json_is_true(item, "code") && number_at(item, "size") > number_at(code, "size"))
             code = item;
     }
-    for (unsigned i = 0; code && i < FUNCTIONS_A_TURN; i++)
+    uint64_t size = number_at(code, "size");
+    for (unsigned i = 0; size && i < FUNCTIONS_A_TURN; i++)
         json_add_hex(observe(explorer, "function_at"), "offset",
-                     number_at(code, "offset") + scatter(explorer, i) % number_at(code, "size"));
+                     number_at(code, "offset") + scatter(explorer, i) % size);
 }
 
 static void try_textbook(struct explorer *explorer) {

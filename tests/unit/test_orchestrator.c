@@ -5,13 +5,13 @@
 #include "orchestrator/proposal.h"
 
 static const struct turn turns[] = {
-    {TURN_ANSWERED, 9000, 600, 2500, .claims = 4},
-    {TURN_ANSWERED, 9000, 600, 0, .claims = 4, .restated = 4},
-    {TURN_ANSWERED, 9000, 600, 2500, .done = true},
-    {TURN_ANSWERED, 90000, 600, 100, .done = true},
-    {TURN_MALFORMED, 9000, 100, 2500, .done = true},
-    {TURN_OVERFLOW, 9000},
-    {TURN_OVERFLOW, 9000, .window_tokens = 2048},
+    {TURN_ANSWERED, .prompt_bytes = 9000, 600, 2500, .claims = 4},
+    {TURN_ANSWERED, .prompt_bytes = 9000, 600, 0, .claims = 4, .restated = 4},
+    {TURN_ANSWERED, .prompt_bytes = 9000, 600, 2500, .done = true},
+    {TURN_ANSWERED, .prompt_bytes = 90000, 600, 100, .done = true},
+    {TURN_MALFORMED, .prompt_bytes = 9000, 100, 2500, .done = true},
+    {TURN_OVERFLOW, .prompt_bytes = 9000},
+    {TURN_OVERFLOW, .prompt_bytes = 9000, .window_tokens = 2048},
 };
 
 /* Checks policy.h's invariants over every order of turns. */
