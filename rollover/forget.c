@@ -116,7 +116,7 @@ static void clean_chain(struct sweep *sweep, const char *id) {
 
 /* Only what we put there: the folder may be any that the user chose, or hold the state folder. */
 static void clean_project(struct sweep *sweep, const char *project) {
-    static const char *const subfolders[] = {"handoff", "output"};
+    static const char *const subfolders[] = {"handoff", "output", "cleared"};
     AUTO_FREE char *root = project_dir_locate(project, NULL);
     for (size_t i = 0; i < COUNT_OF(subfolders); i++) {
         AUTO_FREE char *folder = path_join(root, subfolders[i]);
