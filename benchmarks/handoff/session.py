@@ -63,8 +63,8 @@ class Session:
         return Path.home() / f"{self.id}.jsonl"
 
     def event(self, name: str, **fields: object) -> Json:
-        event = {"hook_event_name": name, "session_id": self.id, "cwd": str(self.project),
-                 "transcript_path": str(self.transcript), **fields}
+        event: Json = {"hook_event_name": name, "session_id": self.id, "cwd": str(self.project),
+                       "transcript_path": str(self.transcript), **fields}
         done = subprocess.run([program().with_name("reverify-hook"), "claude"], input=json.dumps(event),
                               cwd=self.project, capture_output=True, text=True, check=True)
         answer: Json = json.loads(done.stdout or "{}")
@@ -72,7 +72,8 @@ class Session:
 
     def _append(self, kind: str, message: Json, **fields: object) -> None:
         now = datetime.now(timezone.utc).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-        line = {"type": kind, "timestamp": now, "cwd": str(self.project), "message": message, **fields}
+        line: Json = {"type": kind, "timestamp": now, "cwd": str(self.project), "message": message,
+                      **fields}
         with self.transcript.open("a") as file:
             file.write(json.dumps(line) + "\n")
 

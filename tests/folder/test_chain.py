@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -123,6 +124,19 @@ def test_a_chain_shows_its_own_facts_even_if_the_projects_ledger_is_ruined():
     (first.project / ".reverify/ledger.db").mkdir()
     opening = second.roll_over(handoff([contains("b.c", "//")]))[1]
     assert section(opening, "ESTABLISHED") == ['[VERIFIED] b.c contains "//"']
+
+
+def test_facts_recorded_through_mcp_join_the_chain():
+    session = start()
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
+    call = {"name": "re_verify_claim",
+            "arguments": {"file_path": ".", "claims": [contains("a.c", "//")], "session": "its own label"}}
+    messages = [{"id": 1, "method": "initialize", "params": hello}, {"method": "notifications/initialized"},
+                {"id": 2, "method": "tools/call", "params": call}]
+    done = subprocess.run(["reverify", "mcp"], cwd=session.project, capture_output=True, text=True,
+                          input="".join(json.dumps({"jsonrpc": "2.0", **m}) + "\n" for m in messages))
+    session.tool("mcp__reverify__re_verify_claim", call["arguments"], done.stdout)
+    assert section(session.roll_over(handoff())[1], "ESTABLISHED") == ['[VERIFIED] a.c contains "//"']
 
 
 def test_facts_recorded_about_a_binary_follow_it():
