@@ -6,6 +6,7 @@
 
 #include <ctype.h>
 
+enum { MAX_NAMES = 200 }; /* each costs a pass over the hand-off */
 enum { MIN_ID_DIGITS = 7, FULL_ID_DIGITS = 40 };
 
 /* A line with one of these is not about what is in this folder now. */
@@ -174,10 +175,13 @@ static bool is_excused(const struct handoff *handoff, const char *path) {
     return false;
 }
 
-static bool is_commit(const char *name, struct line line, bool follows_commit) {
+static bool is_hex_id(const char *name) {
     size_t len = strlen(name);
-    if (len < MIN_ID_DIGITS || len > FULL_ID_DIGITS || name[strspn(name, "0123456789abcdef")] ||
-        line_says(line, " upstream remote origin fork external submodule other another their "
+    return len >= MIN_ID_DIGITS && len <= FULL_ID_DIGITS && !name[strspn(name, "0123456789abcdef")];
+}
+
+static bool is_commit(const char *name, struct line line, bool follows_commit) {
+    if (line_says(line, " upstream remote origin fork external submodule other another their "
                         "dependency pinned pin amended squashed dropped gone "))
         return false;
     bool is_mixed = strpbrk(name, "0123456789") && strpbrk(name, "abcdef");
@@ -199,16 +203,21 @@ static bool names_an_owner(struct bytes text) {
 }
 
 static void read_identifiers(const struct handoff *handoff, struct prose *prose) {
+    AUTO_STRLIST seen = {0};
     struct line_reader reader = {handoff->sections[HANDOFF_IDENTIFIERS], bytes_of("")};
     for (struct line line; next_line(&reader, &line);) {
         bool follows_commit = false;
         struct bytes rest = line.text;
         for (struct token token; next_token(&rest, &token);) {
             AUTO_FREE char *name = bare_name(token.text);
-            if (is_path(name) && prose->paths.count < PROSE_MAX_OF_A_KIND &&
-                !is_excused(handoff, name))
+            bool is_new = (is_path(name) || is_hex_id(name)) && seen.count < MAX_NAMES &&
+                          !strlist_has(&seen, name);
+            if (is_new)
+                strlist_add(&seen, name);
+            if (is_new && is_path(name) && !is_excused(handoff, name))
                 add_once(&prose->paths, name);
-            else if (is_commit(name, line, follows_commit) && !names_an_owner(line.text))
+            if (is_new && is_hex_id(name) && is_commit(name, line, follows_commit) &&
+                !names_an_owner(line.text))
                 add_once(&prose->commits, name);
             follows_commit = strcasecmp(name, "commit") == 0;
         }
