@@ -186,7 +186,7 @@ static enum verdict judge_commit(struct judge *judge, const struct arg *arg) {
     AUTO(commit_release) struct commit commit = {0};
     int found = git ? read_commit(git, arg[REV].text, &commit, &err) : -1;
     describe(judge, arg, &commit);
-    if (found <= 0)
+    if (!commit.id || !commit.parents || !commit.subject)
         return found < 0 ? judge_failed(judge, &err)
                          : judge_refuted(judge, "the repository has no such commit");
     json_add_text(judge_evidence(judge), "commit", commit.id);

@@ -96,7 +96,7 @@ static void add_dotted(struct buf *out, const char *name) {
     buf_add_char(out, '.');
     for (; *name; name++) {
         bool colons = text_starts_with(name, "::");
-        buf_add_char(out, colons || *name == '\\' ? '.' : *name);
+        buf_append(out, colons || *name == '\\' ? "." : name, 1);
         name += colons;
     }
 }
