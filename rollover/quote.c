@@ -17,7 +17,7 @@ struct bytes quote_tail(struct bytes text, size_t limit) {
 struct quote_ends quote_ends(struct bytes text, size_t limit) {
     if (text.len <= limit)
         return (struct quote_ends){text, bytes_of(""), 0};
-    struct bytes head = bytes_from(text.data, utf8_prefix_len(text, limit - limit / 2));
+    struct bytes head = {text.data, utf8_prefix_len(text, limit - limit / 2)};
     struct bytes tail = quote_tail(text, limit / 2);
     const uint8_t *last_end = memrchr(head.data, '\n', head.len);
     if (last_end && (size_t)(last_end - head.data) > head.len / 4 * 3)
