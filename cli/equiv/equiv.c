@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/consent.h"
 #include "cli/equiv/sources.h"
 #include "cli/output.h"
 #include "verifier/equiv/bytecode.h"
@@ -76,7 +77,7 @@ static int compare_behaviour(const struct args *args, bool python, struct equiv_
     if (!python)
         headers_collect(args_operand(args, 0), buf_bytes(&reference), &headers);
     const struct equiv_request request = {
-        .allowed = text_equal(getenv("REVERIFY_ALLOW_NATIVE_EXEC"), "1"),
+        .allowed = consent_to_native_exec(),
         .language = python ? EQUIV_PYTHON : EQUIV_C,
         .reference = buf_bytes(&reference),
         .candidate = buf_bytes(&candidate),

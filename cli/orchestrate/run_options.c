@@ -1,14 +1,13 @@
 #include "base/project_dir.h"
 #include "base/random.h"
-#include "base/text.h"
+#include "cli/consent.h"
 #include "cli/orchestrate/commands.h"
 
 enum { MAX_GOAL_BYTES = 100000 };
 
 struct verify_options granted_options(void) {
     return (struct verify_options){.min_information = VERIFY_DEFAULT_MIN_INFORMATION,
-                                   .allow_native_exec =
-                                       text_equal(getenv("REVERIFY_ALLOW_NATIVE_EXEC"), "1"),
+                                   .allow_native_exec = consent_to_native_exec(),
                                    .seed = random_u64()};
 }
 

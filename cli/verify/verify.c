@@ -3,6 +3,7 @@
 #include "base/project_dir.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "cli/consent.h"
 #include "cli/output.h"
 #include "cli/verify/commands.h"
 #include "rollover/chain_facts.h"
@@ -42,7 +43,7 @@ static int collect_claims(const struct args *args, cJSON *claims, struct error *
 
 struct report *judge_for_user(struct target *target, const cJSON *claims,
                               struct verify_options options, bool record, struct error *err) {
-    options.allow_native_exec = text_equal(getenv("REVERIFY_ALLOW_NATIVE_EXEC"), "1");
+    options.allow_native_exec = consent_to_native_exec();
     AUTO_RUNS *runs = checks_for_target(target);
     options.runs = runs;
     if (!record)
