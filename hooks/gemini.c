@@ -73,7 +73,7 @@ static void note_answer(const struct transcript_item *item, void *answer) {
 /* The hook's own prompt_response has all the text since the user's prompt, run together. */
 static char *read_last_answer(const char *transcript) {
     uint64_t size = 0;
-    AUTO_FD fd = file_open_regular(transcript, &size, NULL);
+    UNUSED AUTO_FD fd = file_open_regular(transcript, &size, NULL);
     char *answer = NULL;
     AUTO_JSON *memory = json_new_object();
     struct transcript_reader reader = {memory, size - MIN_OF(size, 64 * KIB), note_answer, &answer};

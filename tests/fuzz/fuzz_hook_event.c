@@ -7,7 +7,7 @@
 
 static void answer_in_every_way(const struct hook_protocol *protocol, const cJSON *input,
                                 const struct session_event *event) {
-    for (int kind = ANSWER_NOTHING; kind <= ANSWER_OPEN; kind++) {
+    for (enum session_answer_kind kind = ANSWER_NOTHING; kind <= ANSWER_OPEN; kind++) {
         AUTO(session_answer_release) struct session_answer answer = {.kind = kind};
         buf_add(&answer.text, event->prompt ? event->prompt : "text");
         AUTO_JSON *output = json_new_object();
