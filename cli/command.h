@@ -22,6 +22,7 @@ enum option_type {
     OPTION_REAL,
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that rows give them */
 struct option_spec {
     const char *name; /* without the dashes */
     enum option_type type;

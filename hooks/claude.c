@@ -20,19 +20,28 @@ static const struct event_name names[] = {
 
 static const char worktrees[] = "/.claude/worktrees/";
 
-static void read_settings(const cJSON *input, struct session_event *event) {
-    const char *mode = json_text(input, "permission_mode");
-    if (!mode || !event->model)
-        return;
-    event->cannot_write = text_equal(mode, "plan");
-    event->settings = json_new_object();
-    json_add_text(event->settings, "permission_mode", mode);
-    json_add_text(event->settings, "model", event->model);
-    json_add_text(event->settings, "effort", json_text(input, "effort.level"));
-    const char *inside = event->cwd ? strstr(event->cwd, worktrees) : NULL;
+/* The model's own cd into a worktree moves neither the project nor the transcript. */
+static cJSON *worktree_of(const struct session_event *event) {
+    bool moved = event->transcript && strstr(event->transcript, "-claude-worktrees-");
+    const char *inside = event->project ? strstr(event->project, worktrees) : NULL;
+    if (!inside && moved && event->cwd)
+        inside = strstr(event->cwd, worktrees);
     const char *name = inside ? inside + strlen(worktrees) : NULL;
-    json_add(event->settings, "worktree",
-             name ? json_new_bytes(bytes_from(name, strcspn(name, "/"))) : NULL);
+    return name ? json_new_bytes(bytes_from(name, strcspn(name, "/"))) : NULL;
+}
+
+static void read_settings(const cJSON *input, struct session_event *event) {
+    event->mode = json_text(input, "permission_mode");
+    if (!event->mode)
+        return;
+    event->cannot_write = text_equal(event->mode, "plan");
+    event->settings = json_new_object();
+    json_add_text(event->settings, "permission_mode", event->mode);
+    json_add(event->settings, "worktree", worktree_of(event));
+    if (event->model) {
+        json_add_text(event->settings, "model", event->model);
+        json_add_text(event->settings, "effort", json_text(input, "effort.level"));
+    }
 }
 
 static void read_jobs(const cJSON *input, struct session_event *event) {

@@ -18,7 +18,8 @@ enum { DECISION_TIMEOUT_MS = 55000 }; /* within the time that we ask harnesses t
 static bool step_is_quiet(const struct hook_protocol *protocol, const struct session_event *event,
                           const struct binding *binding) {
     if (binding->quiet_below == 0 || event->commands || event->window != binding->window ||
-        !bytes_equal(bytes_of(event->model), bytes_of(binding->model)))
+        !bytes_equal(bytes_of(event->model), bytes_of(binding->model)) ||
+        !bytes_equal(bytes_of(event->mode), bytes_of(binding->mode)))
         return false;
     if (event->tokens || !event->transcript)
         return event->tokens < binding->quiet_below;

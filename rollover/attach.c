@@ -83,7 +83,7 @@ static int rejoin(struct chain *chain, const struct host *host, struct error *er
         return -1;
     attach_restart_run(chain);
     guard_reset(&chain->guard);
-    chain->opening_due = false;
+    chain->opening_due = chain->clear_due = false;
     string_replace(&chain->real_answer, NULL);
     string_replace(&chain->process, host->process);
     json_release(&chain->jobs);
@@ -112,6 +112,8 @@ static bool expects(const struct chain *chain, const struct session_event *event
                     const struct host *host) {
     if (event->source == SOURCE_RESUMED || event->source == SOURCE_COMPACTED)
         return false;
+    if (chain->clear_due && event->source == SOURCE_CLEARED)
+        return text_equal(chain->process, host->process);
     if (chain->guard.phase == GUARD_OPENING && chain->succession != SUCCESSION_BACKGROUND) {
         /* A process that serves many sessions may start an unrelated one at this very moment. */
         if (text_equal(chain->process, host->process))
@@ -123,16 +125,14 @@ static bool expects(const struct chain *chain, const struct session_event *event
            text_equal(chain->project, event->project);
 }
 
-/* One process may serve several terminals, so its latest chain is not the only one to ask. */
+/* One process may serve several terminals, and does not say which of them cleared. In each folder,
+ * only the chain that was active last may be continued. */
 static struct chain *open_waiting_for_clear(const struct session_event *event,
                                             const struct host *host) {
-    const cJSON *id;
-    cJSON_ArrayForEach (id, json_get(host->record, "awaiting_clear")) {
-        AUTO_CHAIN *chain = chain_open(json_as_text(id), NULL);
-        if (chain && expects(chain, event, host))
-            return memory_take(&chain);
-    }
-    return NULL;
+    const cJSON *waiting = json_get(host->record, "awaiting_clear");
+    const char *id = event->project ? json_as_text(json_get(waiting, event->project)) : NULL;
+    AUTO_CHAIN *chain = id ? chain_open(id, NULL) : NULL;
+    return chain && expects(chain, event, host) ? memory_take(&chain) : NULL;
 }
 
 static struct chain *open_predecessor(const struct session_event *event, const struct host *host) {
@@ -169,6 +169,7 @@ static int start(const struct session_event *event, const struct host *host,
     if (parent &&
         messages_inherit(chain, parent, number_of_session(parent, event->session), err) < 0)
         return -1;
+    chain->inherited = parent != NULL;
     progress_start(chain);
     if (intake_sync(chain, err) < 0)
         return -1;
@@ -245,14 +246,12 @@ int attach_chain(const struct session_event *event, struct host *host, struct ch
 }
 
 static void note_awaiting_clear(const struct chain *chain, cJSON *record) {
-    cJSON *ids = json_new_array();
+    cJSON *waiting = json_get(record, "awaiting_clear");
+    if (!cJSON_IsObject(waiting))
+        waiting = json_set(record, "awaiting_clear", json_new_object());
+    json_remove(waiting, chain->project);
     if (chain->guard.phase == GUARD_READY && chain->succession == SUCCESSION_USER)
-        json_add_text(ids, NULL, chain->id);
-    const cJSON *id;
-    cJSON_ArrayForEach (id, json_get(record, "awaiting_clear"))
-        if (!text_equal(json_as_text(id), chain->id))
-            json_add(ids, NULL, json_copy(id));
-    json_set(record, "awaiting_clear", ids);
+        json_add_text(waiting, chain->project, chain->id);
 }
 
 /* The context size below which the next step needs no decision. */
@@ -273,6 +272,7 @@ int attach_save(struct chain *chain, const struct session_event *event, struct h
     struct binding binding = {
         .chain = chain->id,
         .model = event ? (char *)event->model : NULL,
+        .mode = event ? (char *)event->mode : NULL,
         .window = event ? event->window : 0,
         .quiet_below = quiet_below(chain, event),
         .watching = chain->guard.phase == GUARD_WATCHING,

@@ -15,6 +15,7 @@ struct binding binding_read(const char *harness, const char *session) {
     AUTO_JSON *stored = state_read(name);
     string_replace(&binding.chain, json_text(stored, "chain"));
     string_replace(&binding.model, json_text(stored, "model"));
+    string_replace(&binding.mode, json_text(stored, "mode"));
     binding.window = json_u64_or(stored, "window", 0);
     binding.quiet_below = json_u64_or(stored, "quiet_below", 0);
     binding.watching = json_is_true(stored, "watching");
@@ -29,12 +30,13 @@ int binding_write(const char *harness, const char *session, const struct binding
                   struct error *err) {
     AUTO_BINDING old = binding_read(harness, session);
     if (same_text(old.chain, binding->chain) && same_text(old.model, binding->model) &&
-        old.window == binding->window && old.quiet_below == binding->quiet_below &&
-        old.watching == binding->watching)
+        same_text(old.mode, binding->mode) && old.window == binding->window &&
+        old.quiet_below == binding->quiet_below && old.watching == binding->watching)
         return 0;
     AUTO_JSON *stored = json_new_object();
     json_add_text(stored, "chain", binding->chain);
     json_add_text(stored, "model", binding->model);
+    json_add_text(stored, "mode", binding->mode);
     json_add_u64(stored, "window", binding->window);
     json_add_u64(stored, "quiet_below", binding->quiet_below);
     json_add_bool(stored, "watching", binding->watching);
@@ -45,5 +47,6 @@ int binding_write(const char *harness, const char *session, const struct binding
 void binding_release(struct binding *binding) {
     free(binding->chain);
     free(binding->model);
+    free(binding->mode);
     *binding = (struct binding){0};
 }

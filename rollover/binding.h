@@ -6,9 +6,11 @@
 struct binding {
     char *chain; /* NULL if the session has none */
     char *model;
+    char *mode;
     uint64_t window;
-    uint64_t quiet_below; /* a context smaller than this needs no decision, for that model */
-    bool watching;        /* no rollover is under way */
+    uint64_t
+        quiet_below; /* a context smaller than this needs no decision, for that model and mode */
+    bool watching;   /* no rollover is under way */
 };
 
 /* A missing or damaged file gives {0}. */

@@ -39,7 +39,8 @@ struct chain {
     /* One view of the project for all that an event does, so a chain is opened for each event. */
     struct folder *look;
 
-    char *project; /* the folder that the sessions work in */
+    char *project;  /* the folder that the sessions work in */
+    bool inherited; /* it began with the messages of the chain that it branched from */
     char *started_at;
     char *updated_at;
 
@@ -106,8 +107,9 @@ struct chain {
     uint64_t idle_rollovers;       /* in a row, without progress */
     uint64_t unattended_rollovers; /* since the user last spoke */
     bool opening_due;              /* the successor gets its opening through hook context */
-    char *held_text;               /* for the model, at the next event that can carry it */
-    char *late_prompt;             /* typed while the old process was being ended */
+    bool clear_due;    /* glue was told to clear, and will even if the old session speaks first */
+    char *held_text;   /* for the model, at the next event that can carry it */
+    char *late_prompt; /* typed while the old process was being ended */
 
     /* Since the chain was last started, resumed or continued. */
     uint64_t run_rollovers;

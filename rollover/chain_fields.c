@@ -17,6 +17,7 @@ struct field {
 
 static const struct field fields[] = {
     FIELD(project, TEXT),
+    FIELD(inherited, FLAG),
     FIELD(started_at, TEXT),
     FIELD(updated_at, TEXT),
     FIELD(harness, TEXT),
@@ -82,6 +83,7 @@ static const struct field fields[] = {
     FIELD(idle_rollovers, NUMBER),
     FIELD(unattended_rollovers, NUMBER),
     FIELD(opening_due, FLAG),
+    FIELD(clear_due, FLAG, OF_SESSION),
     FIELD(held_text, TEXT, OF_SESSION),
     FIELD(late_prompt, TEXT, OF_SESSION),
     FIELD(run_rollovers, NUMBER),

@@ -134,7 +134,7 @@ static enum guard_action await_handoff(struct guard *guard, const struct guard_f
 
 /* The turn goes on after the receipt, as when another hook blocks its end. */
 static enum guard_action outlast_receipt(struct guard *guard, const struct guard_facts *facts) {
-    if (facts->needs_user)
+    if (facts->needs_user || facts->says_stop)
         return cancel(guard, facts);
     if (++guard->steps > REFUSALS)
         return release(guard, facts);
@@ -167,7 +167,7 @@ static enum guard_action on_tool(struct guard *guard, const struct guard_facts *
         (guard_awaits_handoff(guard) && guard->steps_since_written >= STEPS_AFTER_WRITING);
     if (!should_have_stopped || facts->can_end_turn || facts->needs_user)
         return GUARD_DO_NOTHING;
-    if (facts->user_spoke)
+    if (facts->user_spoke || (guard->phase == GUARD_READY && facts->says_stop))
         return cancel(guard, facts);
     return ++guard->steps > REFUSALS ? release(guard, facts) : GUARD_DO_REFUSE_TOOL;
 }

@@ -71,6 +71,7 @@ struct guard_facts {
     bool needs_user;    /* ... but only by the user's own /clear */
     bool told_to_stop;  /* the request said to end the turn, not to carry on */
     bool can_end_turn;  /* a hook can end the turn at a step */
+    bool says_stop;     /* the hand-off's Next step is `done` or `wait` */
     bool overflowed;
     bool out_of_budget; /* of time or tokens */
     bool must_stop;     /* a limit forbids a further session */

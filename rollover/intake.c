@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "drivers/harness/harness.h"
+#include "rollover/fork.h"
 #include "rollover/mask.h"
 #include "rollover/messages.h"
 #include "rollover/progress.h"
@@ -105,7 +106,8 @@ static void visit(const struct transcript_item *item, void *context) {
     struct chain *chain = intake->chain;
     if (intake->failed)
         return;
-    int spoke = messages_note(chain, item, intake->err);
+    int spoke =
+        fork_note(chain, item, intake->err) < 0 ? -1 : messages_note(chain, item, intake->err);
     intake->failed = spoke < 0 || progress_note(chain, item, intake->err) < 0 ||
                      runs_note(chain, item, intake->err) < 0;
     if (spoke > 0) {

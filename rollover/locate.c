@@ -90,7 +90,7 @@ static char *by_folder(bool must_be_live, struct error *err) {
         if (!chain || !lies_in(here, chain->project) || (must_be_live && !chain_is_live(chain)))
             continue;
         size_t depth = strlen(chain->project), best_depth = best ? strlen(best->project) : 0;
-        if (must_be_live && depth == best_depth) {
+        if (best && must_be_live && depth == best_depth) {
             error_set(err, ERROR_INPUT,
                       "several chains are running here; name one, such as %s or %s", best->id,
                       chain->id);

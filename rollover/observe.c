@@ -131,12 +131,12 @@ int observe_event(struct chain *chain, const struct session_event *event, const 
         chain->first_tokens = chain->first_tokens ? chain->first_tokens : event->tokens;
     }
     intake_settings(chain, event->settings);
-    if (event->kind == SESSION_STEPPED || event->kind == SESSION_TURN_ENDED) {
-        const struct harness *harness = harness_find(chain->harness);
+    bool in_turn = event->kind == SESSION_STEPPED || event->kind == SESSION_TURN_ENDED;
+    const struct harness *harness = harness_find(chain->harness);
+    if (in_turn || event->mode)
         chain->restricted = event->cannot_write ||
                             (harness->is_read_only && harness->is_read_only(chain->settings));
-        chain->turn_open = true; /* until the transcript says that other hooks have let it end */
-    }
+    chain->turn_open |= in_turn; /* until the transcript says that other hooks have let it end */
     if (event->jobs)
         replace_jobs(chain, event->jobs);
     observe_commands(chain, event);

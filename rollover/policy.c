@@ -66,6 +66,7 @@ struct guard_facts policy_facts(const struct chain *chain) {
         .can_succeed = !policy_obstacle(chain),
         .needs_user = chain->succession == SUCCESSION_USER,
         .told_to_stop = !chain->asked_mid_turn || chain->restricted,
+        .says_stop = chain->next_step != NEXT_GO_ON,
         .overflowed = chain->overflowed,
         .out_of_budget = out_of_time(chain) || out_of_tokens(chain),
         .must_stop = stop_reason && !ends_by_itself,

@@ -50,3 +50,15 @@ int sent_match(const struct chain *chain, const char *text, size_t *len, struct 
 bool sent_is_tagged(const char *text) {
     return bytes_start_with(bytes_trim(bytes_of(text)), "[reverify ");
 }
+
+uint64_t sent_session(const struct chain *chain, const char *text) {
+    AUTO_BUF solid = {0};
+    add_without_space(&solid, text);
+    struct sha256 hash = sha256_of(buf_bytes(&solid));
+    AUTO_JSON *records = journal_read(chain, SENT_JOURNAL, NULL);
+    const cJSON *record;
+    cJSON_ArrayForEach (record, records)
+        if (json_text_is(record, "sha256", hash.hex))
+            return json_u64_or(record, "session", 0);
+    return 0;
+}

@@ -84,7 +84,6 @@ static void release(struct turn *turn) {
     chain_log_text(chain, "released", "problem", problem);
     if (!at_turn_end(turn))
         string_replace(&chain->real_answer, NULL);
-    chain->opening_due = false;
     buf_printf(&turn->answer->notice, "no rollover (%s%s); the next try is at %" PRIu64 "k tokens",
                rejected ? "hand-off: " : "", problem, thousands(chain->guard.rearmed_at));
 }
@@ -115,6 +114,7 @@ static int open_in_process(struct turn *turn, struct error *err) {
         return 0;
     }
     answer->kind = ANSWER_OPEN;
+    chain->clear_due = chain->succession == SUCCESSION_GLUE;
     if (successor_prompt(chain, NULL, &answer->text, err) < 0)
         return -1;
     return answer->text.len ? attach_invite(chain, buf_text(&answer->text), err) : 0;

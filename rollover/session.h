@@ -28,6 +28,7 @@ struct session_event {
     const char *project;
     const char *cwd;
     const char *model;
+    const char *mode; /* of permission */
     uint64_t window;
     uint64_t tokens; /* only where the harness gives it here and not in its transcript */
 

@@ -84,7 +84,8 @@ def try_mutants(library: Library, wanted: int = 2000, per_module: int = 16) -> J
     modules = [module for module in library.modules() if module.stat().st_size in MUTATED_BYTES]
     chance.shuffle(modules)
     kinds: Counter[str] = Counter()
-    survivors, uncompiled = [], 0
+    survivors: list[str] = []
+    uncompiled = 0
     path = library.scratch / "mutant.py"
     for module in modules:
         if kinds.total() >= wanted:

@@ -68,9 +68,9 @@ static void collect(const char *root, const char *includer, struct bytes source,
             file_read_text(path, MAX_HEADER_BYTES, &text, NULL) < 0)
             continue;
         size_t len = text.len;
-        struct sandbox_file header = {memory_take(&name), bytes_from(buf_take(&text), len)};
+        struct sandbox_file header = {xstrdup(name), bytes_from(buf_take(&text), len)};
         ARRAY_PUSH(*out, header);
-        collect(root, header.name, header.content, out);
+        collect(root, name, header.content, out);
     }
 }
 

@@ -8,7 +8,8 @@ static const char *const summed[] = {"total_cost_usd",  "num_turns", "duration_m
 
 /* With --verbose, the json format is an array of events that ends with the result. */
 static cJSON *find_result(cJSON *document) {
-    cJSON *last = cJSON_IsArray(document) && document->child ? document->child->prev : document;
+    cJSON *last =
+        document && cJSON_IsArray(document) && document->child ? document->child->prev : document;
     return json_text_is(last, "type", "result") && json_get(last, "session_id") ? last : NULL;
 }
 

@@ -40,8 +40,8 @@ static int extend(struct strlist *overrides, const char *key, const char bracket
                   const char *ours, struct error *err) {
     struct bytes theirs = given_value(overrides, key);
     if (theirs.len > 0) {
-        if (theirs.len < 2 || theirs.data[0] != brackets[0] ||
-            theirs.data[theirs.len - 1] != brackets[1])
+        if (theirs.len < 2 || theirs.data[0] != (uint8_t)brackets[0] ||
+            theirs.data[theirs.len - 1] != (uint8_t)brackets[1])
             return error_set(err, ERROR_INPUT, "the value of -c %s must stand between %c and %c",
                              key, brackets[0], brackets[1]);
         theirs = bytes_trim(bytes_from(theirs.data + 1, theirs.len - 2));

@@ -126,14 +126,23 @@ static int choose_settings(const struct run *run, struct chain *chain, struct er
     const struct invocation *invocation = run->options->invocation;
     bool fits = text_equal(chain->harness, harness->name) &&
                 !(harness->cannot_restore && harness->cannot_restore(chain->settings));
-    if (!fits && chain->restricted && invocation->words.count == 0)
+    const struct harness *before = harness_find(chain->harness);
+    bool restricted = chain->restricted ||
+                      (before && before->is_read_only && before->is_read_only(chain->settings));
+    if (!fits && restricted && !invocation->sets_permissions)
         return error_set(err, ERROR_INPUT,
                          "the chain was in a mode that cannot write, which %s cannot be given from "
                          "here; name the mode that you want after --",
                          harness->title);
     if (!fits || invocation->sets_permissions) {
+        static const char *const not_permissions[] = {"model", "effort", "cwd", "worktree"};
+        cJSON *kept = json_new_object();
+        for (size_t i = 0; harness == before && i < COUNT_OF(not_permissions); i++)
+            if (json_get(chain->settings, not_permissions[i]))
+                json_add(kept, not_permissions[i],
+                         json_copy(json_get(chain->settings, not_permissions[i])));
         json_release(&chain->settings);
-        chain->settings = json_new_object();
+        chain->settings = kept;
         chain->window = 0;
     }
     if (invocation->sets_model) {

@@ -9,6 +9,7 @@
 #include "rollover/host.h"
 #include "rollover/intake.h"
 #include "rollover/launcher/orders.h"
+#include "rollover/mask.h"
 #include "rollover/policy.h"
 #include "rollover/successor.h"
 
@@ -217,15 +218,38 @@ static int after_failed_check(struct run *run, struct chain *chain, int status, 
     return attach_save(chain, NULL, NULL, err);
 }
 
+static void find_unmasked(const struct transcript_item *item, void *context) {
+    char **answer = context;
+    AUTO_FREE char *masked = item->kind == TRANSCRIPT_ANSWER ? mask_credentials(item->text) : NULL;
+    if (masked && bytes_equal(bytes_trim(bytes_of(masked)), bytes_trim(bytes_of(*answer))))
+        string_replace(answer, item->text);
+}
+
+/* Our copy of the answer has its credentials masked, but stdout gets what the model said. */
+static void recall_answer(struct run *run, const struct chain *chain) {
+    string_replace(&run->answer, chain->real_answer);
+    AUTO_JSON *memory = json_new_object();
+    if (run->answer && strstr(run->answer, "[masked") && chain->transcript)
+        transcript_scan(run->options->harness->transcript, chain->transcript,
+                        &(struct transcript_reader){
+                            .memory = memory, .visit = find_unmasked, .context = &run->answer},
+                        NULL);
+}
+
 static int after_headless(struct run *run, struct chain *chain, struct order *order,
                           struct error *err) {
     /* A CLI that failed, on a usage limit for one, is not started again and again. */
-    if (run->result.status != 0 && !chain->overflowed)
+    if (run->result.status != 0 && !chain->overflowed) {
+        if (chain->real_answer && guard_awaits_handoff(&chain->guard)) {
+            recall_answer(run, chain);
+            run->options->say("the agent had given its answer; only the hand-off after it failed");
+        }
         return chain_save(chain, err);
+    }
     if (chain->held_text && !chain->overflowed)
         return order_resumption(run, chain, order, err);
     if (!run->options->invocation->streams_input)
-        string_replace(&run->answer, chain->real_answer);
+        recall_answer(run, chain);
     enum takeover takeover =
         chain->succession == SUCCESSION_LAUNCHER ? successor_take(chain) : TAKEOVER_NONE;
     if (takeover == TAKEOVER_OPEN)

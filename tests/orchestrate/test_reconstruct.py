@@ -47,9 +47,10 @@ def test_samples_are_drawn_at_once_and_the_verifier_chooses(serve, reconstruct):
     together = threading.Barrier(5, timeout=120)
     samples = [[TRIVIAL_CLAIM], [*map(true_claim, range(5, 12)), false_claim()], GOOD, "no JSON",
                error(400, "no", code="content_filter")]
-    endpoint = serve(*(lambda request, sample=sample: (together.wait(), sample)[1] for sample in samples))
+    endpoint = serve(*(lambda request, sample=sample: (together.wait(), sample)[1] for sample in samples),
+                     samples[-1])  # for a refused request that is tried again
     report = reconstruct(endpoint, "--samples", "5").report
-    assert report["rounds_used"] == 1 and report["history"][0]["claims"] == GOOD
+    assert report["rounds_used"] == 1 and report["history"][0]["claims"] == GOOD and not together.broken
 
 
 def test_resumes_from_the_ledger_unless_fresh(serve, reconstruct):

@@ -12,7 +12,7 @@ from rollover.support import handoff
 class Claude:
     """Writes Claude Code's transcript lines and sends its events, as the process that owns them."""
 
-    def __init__(self, session="one", **env):
+    def __init__(self, session="one", mod=True, **env):
         self.session, self.requests = session, 0
         self.project = Path.home() / "project"
         self.project.mkdir(exist_ok=True)
@@ -20,7 +20,8 @@ class Claude:
         self.env = {**os.environ, "REVERIFY_ROLLOVER_TOKENS": "50k", **env}
         self.send("SessionStart", source="startup")
         self.send("UserPromptSubmit", prompt=f"WISH-{session}")
-        self.send("ModReady")
+        if mod:
+            self.send("ModReady")
         self.add({"type": "user", "promptSource": "typed", "origin": {"kind": "human"},
                   "message": {"role": "user", "content": f"WISH-{session}"}})
         self.answer(9000)

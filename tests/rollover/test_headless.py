@@ -236,14 +236,20 @@ def test_claudes_own_budget_covers_the_whole_chain(budget):
     assert budget[0] != "--max-turns" or len(chain.model.turns) <= 7
 
 
-def test_a_successor_works_in_the_same_worktree():
+@pytest.mark.parametrize("flags", [["--worktree"], []], ids=["by option", "by tool"])
+def test_a_successor_works_in_the_same_worktree(flags):
+    def enters(s):
+        if not flags:
+            yield s.tool("EnterWorktree", {"name": "side"}, SMALL)
+        yield from rolls_over(s)
+
     def looks(s):
         yield s.run("cat work.txt; pwd")
         yield from finishes(s)
 
-    chain = Chain("claude", rolls_over, looks)
+    chain = Chain("claude", enters, looks)
     chain.call(["git", "-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "--allow-empty", "-m", "x"])
-    chain.run(theirs=["--worktree"])
+    chain.run(theirs=["--allowedTools=EnterWorktree", *flags])
     worktree, = (chain.project / ".claude/worktrees").iterdir()
     assert chain.sessions[1].tool_output.split() == ["1", str(worktree)]
 
@@ -300,3 +306,20 @@ def test_codex_keeps_its_default_permissions_and_a_named_profile():
         assert chain.call([*chain.command, "exec", *flags, "A wish."]).stdout == "All finished.\n"
         (chain.project / "made").unlink()
         assert ("SECRET-TEXT" in chain.sessions[-1].tool_output) == readable
+
+
+def test_a_fork_keeps_the_words_of_the_sessions_before_it():
+    chain = Chain("claude", rolls_over, finishes)
+    chain.run("The first wish.")
+    first = chain.status()
+    chain.run("A side wish.", theirs=["--resume", first["session"], "--fork-session"])
+    words = chain.reverify("preview")
+    assert chain.status()["chain"] != first["chain"] and "The first wish." in words and "A side wish." in words
+
+
+def test_the_real_answer_is_printed_whole_even_if_the_handoff_fails():
+    answer = "The key is ghp_" + "aB3" * 12
+    chain = Chain("claude", lambda s: rolls_over(s, answer=answer))
+    done = chain.run(theirs=["--max-turns", "3"], status=1)
+    assert done.stdout == answer + "\n" and "only the hand-off" in done.stderr
+    assert answer not in next(state_folder().glob("chains/*/chain.json")).read_text()

@@ -27,7 +27,8 @@ def test_a_late_line_is_waited_for_and_half_a_line_is_not_hashed():
     claude.add('{"type":"assis')
     claude.send("Stop")
     receipt = json.loads(receipts()[0].read_text())
-    assert (receipt["transcript_bytes"], receipt["transcript_sha256"]) == (len(whole), hashlib.sha256(whole).hexdigest())
+    assert receipt["transcript_bytes"] == len(whole)
+    assert receipt["transcript_sha256"] == hashlib.sha256(whole).hexdigest()
 
 
 def test_only_the_main_loops_real_usage_counts():
@@ -134,3 +135,43 @@ def test_only_our_own_harmless_commands_skip_the_permission_prompt():
         "reverify rollover show; touch x", "reverify rollover show $(touch x)", 'reverify rollover show "`id`"',
         "reverify rollover show\ntouch x", "./reverify rollover show", "PATH=. reverify rollover show",
         "reverify rollover forget x", "reverify check -- touch x", "reverify rollover show > x"]))
+
+
+def test_a_mode_set_before_a_failed_request_binds_the_continuation(reverify):
+    claude = Claude()
+    claude.send("Stop", model="m", permission_mode="bypassPermissions")
+    claude.send("UserPromptSubmit", prompt="Only plan.", permission_mode="plan")
+    stored, = state_folder().glob("chains/*/chain.json")
+    state = json.loads(stored.read_text())
+    assert state["settings"] == {"model": "m", "permission_mode": "plan"}
+    stored.write_text(json.dumps({**state, "process": None}))
+    refused = reverify("rollover", "continue", "--harness=codex", stored.parent.name, "--", "exec", "Go.", status=1)
+    assert "a mode that cannot write" in refused.stderr
+
+
+def waiting_after_handoff(next_step):
+    claude = Claude()
+    claude.answer(60_000)
+    Path(re.search(r"Hand-off file: (\S+)", claude.told())[1]).write_text(handoff(next_step))
+    claude.send("Stop")
+    return claude
+
+
+def test_a_message_that_slips_in_before_the_clear_does_not_orphan_the_chain():
+    claude = waiting_after_handoff("wait")
+    assert claude.send("ModTurnComplete")["clear"]
+    claude.send("Stop")
+    claude.session = "two"
+    assert "WISH-one" in claude.told("SessionStart", source="clear", transcript_path="/nonexistent")
+
+
+def test_work_that_the_users_own_stop_hook_demands_is_not_ended():
+    claude = waiting_after_handoff("done")
+    assert claude.send("PostToolBatch") == {} and len(events("cancelled")) == 1
+
+
+def test_a_clear_takes_no_chain_that_another_terminal_may_own():
+    first = Claude("a", mod=False)
+    first.hand_off()
+    second = Claude("b", mod=False)
+    assert second.told("SessionStart", source="clear", session_id="c", transcript_path="/nonexistent") == ""

@@ -140,6 +140,8 @@ static bool explain_doubt(const struct bench *bench, const struct tally *tally,
         buf_add(out, tally->agreed ? "one of the given inputs cannot be compared: "
                                    : "no input could be compared; for example, ");
         add_reference_trouble(out, bench, tally->first_left_out);
+    } else if (!tally->first_agreed) {
+        buf_add(out, "no input was run");
     } else if (tally->agreed == tally->both_failed) {
         buf_add(out, "both sides fail on every input, which is not agreement; add inputs that "
                      "the reference accepts. For example, ");

@@ -31,6 +31,7 @@ static const struct {
 };
 
 /* The types that are a run of bytes: of a fixed size, or behind a length of `length_bytes`. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that rows give them */
 static const struct leaf {
     char letter;
     enum marshal_kind kind;

@@ -71,7 +71,7 @@ static void print_items(struct buf *out, const struct value *value) {
         }
         print_value(out, item);
     }
-    if (value->count == 1 && strcmp(value->type->open, "(") == 0)
+    if (value->count == 1 && text_equal(value->type->open, "("))
         buf_add_char(out, ',');
 }
 
@@ -94,8 +94,11 @@ static size_t real_size(double real) {
         return 200;
     int exponent;
     size_t size = signbit(real) ? 1 : 0;
-    for (double rest = fabs(frexp(real, &exponent)); rest != 0; rest = fmod(2 * rest, 1))
+    double rest = fabs(frexp(real, &exponent));
+    while (rest != 0) {
         size += 2;
+        rest = fmod(2 * rest, 1);
+    }
     return size + (size_t)MIN_OF(abs(exponent), 60);
 }
 

@@ -111,6 +111,8 @@ static int refuse_type(const struct document *document, const struct node *node,
 
 int document_replace(struct document *document, const struct node *node, const cJSON *value,
                      struct error *err) {
+    if (!node)
+        return error_set(err, ERROR_INPUT, "there is no such setting to replace");
     if (node_equals(node, value))
         return 0;
     if (node->form != FORM_VALUE)
