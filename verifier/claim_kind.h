@@ -88,7 +88,8 @@ struct claim_kind {
     const struct param *params; /* ends with {0} */
     /* `arg` is parallel to `params`. Ends with judge_verified or one of its siblings. */
     enum verdict (*judge)(struct judge *judge, const struct arg *arg);
-    double weight; /* of a verified claim, unless the judge weighs it */
+    double weight;       /* of a verified claim, unless the judge weighs it */
+    bool ignores_target; /* so its weight is no part of a report's information */
 };
 
 struct claim_family {

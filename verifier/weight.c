@@ -135,7 +135,7 @@ void batch_weigh(struct batch *batch) {
         double news = novelty(batch->options, earlier, result);
         double steps = result->trivial ? 0 : round(own * news);
         result->weight = steps / WEIGHT_STEPS;
-        total_steps += steps;
+        total_steps += result->kind->ignores_target ? 0 : steps;
         knowledge_add_fact(earlier, result);
     }
     report->information = total_steps / WEIGHT_STEPS;

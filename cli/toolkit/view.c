@@ -1,6 +1,8 @@
 /* reverify disasm and hexdump */
 #include "base/number.h"
+#include "base/text.h"
 #include "cli/toolkit/commands.h"
+#include "verifier/formats/binary.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -26,12 +28,27 @@ static uint64_t address_of(const cJSON *item) {
     return number_parse_u64(json_text_or(item, "address", ""), &address) ? address : 0;
 }
 
+/* Claims are judged at a binary's own addresses, so a target copied from here would be refuted. */
+static void notice_default_base(struct target *target, struct toolkit_range range) {
+    const struct binary *binary = target_binary(target, NULL);
+    uint64_t va;
+    if (binary && !range.has_base && text_equal(range.space, "file") &&
+        binary_offset_to_va(binary, range.address, &va) && va != range.base)
+        output_notice("addresses count from 0x%" PRIx64
+                      "; for the binary's own, which claims use, add --base 0x%" PRIx64,
+                      range.base, va);
+}
+
 static cJSON *next_instructions(const struct toolkit_list *list, struct toolkit_page *page,
                                 struct error *err) {
     enum arch arch;
     if (toolkit_read_arch(list->args, &arch, err) < 0)
         return NULL;
-    return toolkit_disasm(list->target, range_of(list->args), arch, page, err);
+    bool is_first = page->resume_at == 0;
+    cJSON *items = toolkit_disasm(list->target, range_of(list->args), arch, page, err);
+    if (items && is_first)
+        notice_default_base(list->target, range_of(list->args));
+    return items;
 }
 
 static void print_instruction(const cJSON *item) {

@@ -159,8 +159,9 @@ class Runner:
             check_conclusive(error)
             status = 1
         printed = self.take_printed().strip()
+        status = status & 0xFF if isinstance(status, int) else int(status is not None)
         if status:
-            return f"Fexit status {status & 0xFF if isinstance(status, int) else 1}"
+            return f"Fexit status {status}"
         if not printed:
             return "Fno output"
         return "R" + (printed.decode() if printed.lstrip(b"-").isdigit() else repr(printed)[1:])
@@ -173,7 +174,7 @@ class Runner:
             outcome, minor = "R" + shown.value(awaited(function(*args, **keywords))), ""
         except (Exception, SystemExit) as error:
             check_conclusive(error)
-            outcome, minor = f"Fraises {type(error).__qualname__}", f"; message {str(error)!a}"
+            outcome, minor = f"Fraises {raised(error)}", f"; message {str(error)!a}"
         after = {name: shown.value(given[name]) for name in before}
         effects = [f"; argument {k} = {after[k]}" for k in before if after[k] != before[k]]
         printed = self.take_printed()
@@ -212,6 +213,14 @@ def check_conclusive(error: BaseException) -> None:
     from_system = isinstance(error, OSError) and error.errno is not None
     if from_system or isinstance(error, (MemoryError, RecursionError, ImportError)):
         raise error
+
+
+def raised(error: BaseException) -> str:
+    """What counts of an exception: its type, and the code of an exit."""
+    name = type(error).__qualname__
+    if isinstance(error, SystemExit):
+        return f"{name}({Shown().value(0 if error.code is None else error.code)})"
+    return name
 
 
 def awaited(result: Any) -> Any:

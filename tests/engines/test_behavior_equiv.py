@@ -88,6 +88,16 @@ def test_a_fault_leaves_the_claim_undecided_unless_inputs_bound_it(judge):
     assert bounded["evidence"]["skipped_inputs"] > 0 and "faulted" in bounded["detail"]
 
 
+def test_code_that_mostly_faults_does_not_verify_and_an_input_counts_once(judge):
+    only_zero = "31c085ff74020f0bc3"
+    faulting, small = judge(
+        behaves("x0 * 12345", only_zero, bits=32, inputs=[[0], [0]]), behaves("x0", "89f8c3", bits=4)
+    )
+    assert faulting["verdict"] == "INCONCLUSIVE" and "most generated inputs" in faulting["detail"]
+    assert faulting["evidence"]["tested_inputs"] == 1
+    assert (small["verdict"], small["evidence"]["tested_inputs"]) == ("VERIFIED", 16)
+
+
 def test_rare_paths_that_cannot_be_run_keep_a_claim_from_verifying(judge):
     def when_magic(instruction):
         return "4889f84881ff785634127502" + instruction + "c3"

@@ -99,3 +99,38 @@ def test_only_what_the_code_computed_has_weight_and_only_once(judge):
         {**claim, "expect_registers": {"rax": 7}}, {**claim, "expect_registers": {"al": "7"}}, target=code
     )
     assert (first["weight"], again["verdict"], again["weight"]) == (1, "VERIFIED", 0)
+
+
+def test_a_register_that_depends_on_the_canary_decides_nothing(judge):
+    load = "64488b042528000000"
+    observed, *results = judge(
+        emulate(load + "c3"),
+        emulate(load + "c3", {"rax": "0x910a2dec89025cc1"}),
+        emulate(load + "c3", {"rax": 0}),
+        emulate(load + "4885c00f95c3c3", {"bl": 1}),
+        emulate("65a114000000c3", {"eax": 0}, arch="x86"),
+        emulate(load + "b307c3", {"rbx": 7}),
+    )
+    assert observed["evidence"]["registers"]["rax"] is None and "rax=unknown" in observed["detail"]
+    assert [result["verdict"] for result in results] == 4 * ["INCONCLUSIVE"] + ["VERIFIED"]
+
+
+MADE_UP = """
+extern long __stack_chk_guard;
+long guard(void) { return __stack_chk_guard; }
+void *frame(void) { return __builtin_frame_address(0); }
+void *caller(void) { return __builtin_return_address(0); }
+long seven(void) { volatile char room[32]; room[1] = 7; return room[1]; }
+"""
+
+
+@pytest.mark.parametrize("compiler, register", [("gcc", "rax"), ("aarch64-linux-gnu-gcc", "x0")])
+def test_what_we_lend_a_binary_decides_nothing(judge, compile_c, compiler, register):
+    binary, at = compile_c(MADE_UP, "-shared", "-fPIC", "-O1", "-fstack-protector-strong", compiler=compiler)
+    claims = [
+        {"kind": "emulate_result", **at(name), "expect_registers": {register: 7}}
+        for name in ("guard", "frame", "caller", "seven")
+    ]
+    *made_up, computed = judge(*claims, target=binary)
+    assert all(result["verdict"] == "INCONCLUSIVE" and "made up" in result["detail"] for result in made_up)
+    assert computed["verdict"] == "VERIFIED"

@@ -1,4 +1,5 @@
 import ctypes
+import json
 import random
 
 
@@ -48,6 +49,12 @@ def test_tautologies_and_repeats_weigh_nothing(judge):
     )
     assert {result["verdict"] for result in results} == {"VERIFIED"}
     assert [result["weight"] > 0 for result in results] == [False, False, True, False]
+
+
+def test_proofs_do_not_ground_a_report(reverify):
+    claims = json.dumps([equal("x0 + 0", "x0"), equal("x0 * 1", "x0")])
+    report = json.loads(reverify("verify", "/bin/sh", "--claims-file", "-", "--json", input=claims).stdout)
+    assert (report["verified"], report["information"], report["grounded"]) == (2, 0, False)
 
 
 def random_expression(rng, depth):

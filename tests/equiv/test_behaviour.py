@@ -15,6 +15,9 @@ C_FUNCTIONS = [
      "VERIFIED", "1 (undefined behaviour)"),
     ("int f(int x) { int y; if (x > 0) y = x; return y; }", "int f(int x) { return x; }",
      "VERIFIED", "(unstable)"),
+    ("void f(int *a, int n) { for (int i = 0; i < n; i++) a[i] = 0; }",
+     "void f(int *a, int n) { for (unsigned char i = 0, d = 0; i < n && !d; d = !++i) a[i] = 0; }",
+     "REFUTED", "the reference"),
     ("int f(int x) { return x / (x - x); }", "int f(int x) { return x / (x - x); }",
      "INCONCLUSIVE", "no input could be compared"),
     ("int f(int a, int b) { return b ? a / b : 0; }", "int f(int a, int b) { return a / b; }",
@@ -54,10 +57,16 @@ C_PROGRAMS = [
 
 PYTHON_FUNCTIONS = [
     ("def f(a: list[int]): return sorted(a)", "def f(a):\n a.sort()\n return a",
-     "REFUTED", "argument 1 = [0, 1]"),
+     "REFUTED", "; argument 1 = ["),
     ("def f(x: int): return x > 0", "def f(x): return int(x > 0)", "REFUTED", "gives False"),
     ("def f(a: list[int]): return max(a)",
      "def f(a):\n if not a: raise ValueError('empty')\n return sorted(a)[-1]", "VERIFIED", "message 'empty'"),
+    ("import sys\ndef f(x: int): return x or sys.exit(1)", "import sys\ndef f(x): return x or sys.exit(0)",
+     "REFUTED", "SystemExit(1)"),
+    ("import sys\ndef f(x: int): return x or sys.exit()", "import sys\ndef f(x): return x or sys.exit(0)",
+     "VERIFIED", "both fail on 1"),
+    ("def f(s: str): return len(s)", "def f(s): return len(s.encode().decode()[:int('ff', 16)])",
+     "REFUTED", "gives 256"),
     ("def f(x: int): raise KeyError", "def f(x): raise KeyError", "INCONCLUSIVE", "fail on every input"),
     ("from __future__ import annotations\nfrom typing import *\n"
      "def f(a: Optional[Dict[str, List[float]]], *, m: Literal['x', 'y'] = 'x'): return len(a or {}), m",
@@ -78,6 +87,7 @@ PYTHON_SUM = "import sys\nprint(int(sys.argv[1]) + int(sys.argv[2]))"
 PYTHON_PROGRAMS = [
     (PYTHON_SUM, "import sys\nif __name__ == '__main__': sys.exit(print(sum(map(int, sys.argv[1:]))))",
      "VERIFIED", "the same on 1000 inputs"),
+    (PYTHON_SUM, PYTHON_SUM + "\nsys.exit('')", "REFUTED", "exit status 1"),
     (PYTHON_SUM, PYTHON_SUM.replace("+", "^"), "REFUTED", "on (1, 1)"),
 ]
 

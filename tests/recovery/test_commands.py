@@ -81,7 +81,13 @@ def write_bad_unwind_table(path, flow):
     path.write_bytes(data[:offset] + b"\xf0\xff\xff\x7f" + data[offset + 4:])
 
 
+def write_object(path, _):
+    source = b"int g(void); int f(void) { return g(); }"
+    subprocess.run(["gcc", "-c", "-xc", "-", "-o", path], input=source, check=True)
+
+
 @pytest.mark.parametrize("write, reason", [
+    (write_object, "link it first"),
     (lambda path, flow: path.write_bytes(flow.built.stripped.read_bytes()[:0x1100]), "damaged"),
     (write_bad_unwind_table, "unwind table is malformed"),
     (lambda path, _: path.write_bytes(one_segment_elf(random.Random(1).randbytes(1 << 16))), "looks packed"),

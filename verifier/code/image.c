@@ -49,18 +49,19 @@ static void find_zones(struct image *image) {
 static int check_file(const struct binary *binary, struct error *err) {
     if (binary->format == FORMAT_RAW)
         return error_set(err, ERROR_INPUT, "it is not an ELF, PE or Mach-O file");
-    for (enum binary_table table = 0; table < TABLE_COUNT; table++)
-        if (binary->damage[table])
-            return error_set(err, ERROR_INPUT, "the file is damaged: %s", binary->damage[table]);
-    for (size_t i = 0; i < binary->segment_count; i++)
-        if (binary->segments[i].truncated)
-            return error_set(err, ERROR_INPUT, "the file is damaged: it is cut short");
+    /* These come first: tables that we do not decode for them are marked as damaged too. */
     if (binary->type == BINARY_OBJECT)
         return error_set(err, ERROR_INPUT, "an object file has no addresses yet; link it first");
     if (!isa_for(binary->arch) || binary->big_endian)
         return error_set(err, ERROR_INPUT,
                          "its machine is %s%s; x86, x86-64 and little-endian ARM and AArch64 work",
                          binary->big_endian ? "big-endian " : "", binary->machine);
+    for (enum binary_table table = 0; table < TABLE_COUNT; table++)
+        if (binary->damage[table])
+            return error_set(err, ERROR_INPUT, "the file is damaged: %s", binary->damage[table]);
+    for (size_t i = 0; i < binary->segment_count; i++)
+        if (binary->segments[i].truncated)
+            return error_set(err, ERROR_INPUT, "the file is damaged: it is cut short");
     return 0;
 }
 

@@ -200,6 +200,6 @@ int memory_lay_out(struct memory *memory, struct program *program, struct error 
     program->return_address = find_room(memory, 0xdead0000, CHUNK_SIZE);
     if (!program->stack_base || !program->return_address)
         return error_set(err, ERROR_INPUT, "the binary's segments leave no room for a stack");
-    memory->canary_address = program->stack_top - sizeof(uint64_t);
+    memory->canary_address = program_canary_address(program);
     return 0;
 }

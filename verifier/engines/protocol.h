@@ -8,7 +8,7 @@
 #include "verifier/expr/expr.h"
 #include "verifier/formats/arch.h"
 
-enum { PROTOCOL_VERSION = 1, WORKER_SOCKET_FD = 0 };
+enum { PROTOCOL_VERSION = 2, WORKER_SOCKET_FD = 0 };
 
 enum message_type {
     MESSAGE_HELLO = 1,    /* struct hello */
@@ -71,6 +71,11 @@ struct program {
     uint64_t return_address;        /* the start of a chunk that holds nothing else */
 };
 
+/* What __stack_chk_guard resolves to. */
+static inline uint64_t program_canary_address(const struct program *program) {
+    return program->stack_top - sizeof(uint64_t);
+}
+
 enum stop_reason {
     STOP_RETURNED = 1,
     STOP_REACHED_END,
@@ -119,8 +124,17 @@ struct emulate_result {
     uint64_t steps;
     bool read_variables;
     uint64_t registers[REGISTER_LIMIT]; /* in the order of registers.h */
+    bool unsettled[REGISTER_LIMIT];     /* it changes with a value that we made up */
     uint64_t trace[TRACE_LIMIT];        /* the addresses of the first steps */
 };
+
+/* Takes in a run that differed from the first only in values that we made up. */
+static inline void emulate_result_compare(struct emulate_result *first, const struct stop *stop,
+                                          uint64_t steps, const uint64_t *registers) {
+    bool same_path = stop->reason == first->stop.reason && steps == first->steps;
+    for (unsigned i = 0; i < REGISTER_LIMIT; i++)
+        first->unsettled[i] |= !same_path || registers[i] != first->registers[i];
+}
 
 /* ---- Comparing two functions ---- */
 
@@ -158,12 +172,13 @@ enum compare_outcome {
     COMPARE_DIFFER,
     COMPARE_STOPPED,
     COMPARE_TOO_SLOW,
+    COMPARE_MOSTLY_FAULTS, /* the original, on generated inputs */
 };
 
 struct compare_result {
     enum compare_outcome outcome;
-    uint64_t tested;  /* inputs on which both sides ended normally */
-    uint64_t skipped; /* generated inputs that faulted, where inputs were given */
+    uint64_t tested;  /* distinct inputs on which both sides ended normally */
+    uint64_t skipped; /* distinct generated inputs that faulted, where inputs were given */
     bool read_variables, wrote_memory;
     struct input input;           /* on which they differ, or on which one stopped */
     uint64_t results[SIDE_COUNT]; /* for that input */

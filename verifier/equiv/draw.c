@@ -222,6 +222,8 @@ struct value draw_value(struct drawer *drawer, const struct type *type) {
         return draw_value(drawer, part);
     }
     case TYPE_SEQUENCE:
+        if (drawer->fixed_length && drawer->depth == 0)
+            return draw_sequence(drawer, type, drawer->fixed_length);
         if (type_is_text(type) && draw_below(drawer, drawer->mood == MOOD_CONSTANTS ? 2 : 6) == 0)
             return draw_phrase(drawer, type);
         return draw_sequence(drawer, type, draw_length(drawer));

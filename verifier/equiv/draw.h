@@ -11,6 +11,7 @@ struct drawer {
     uint64_t state; /* start it at the seed */
     enum mood mood;
     size_t elements_left; /* for the input being drawn */
+    size_t fixed_length;  /* of every outermost sequence, unless 0 */
     unsigned depth;       /* of sequences around the value being drawn */
     wide_int last;        /* equal and adjacent numbers are rare unless made on purpose */
 };

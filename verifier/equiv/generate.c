@@ -54,7 +54,7 @@ static void draw_buffers(struct drawer *drawer, const struct signature *signatur
         }
         *first = &args[i];
         size_t length = args[i].count;
-        if (draw_below(drawer, buffer->spare ? 2 : 4) == 0)
+        if (!drawer->fixed_length && draw_below(drawer, buffer->spare ? 2 : 4) == 0)
             length = draw_below(drawer, length + 1 + MIN_OF(buffer->spare, 32));
         struct value *given = &args[buffer->length_at];
         *given = value_of_integer(given->type, (wide_int)length);
@@ -139,6 +139,21 @@ static void sweep_around_real(struct generator *generator, double number) {
         sweep(generator, (struct plant){CONSTANT_REAL, {.real = near[i]}});
 }
 
+/* Chance keeps sequences short, so it would miss a counter or an index of 8 bits that wraps. */
+static void sweep_lengths(struct generator *generator) {
+    static const size_t lengths[] = {257, 256, 255, 129, 128, 127};
+    struct drawer *drawer = &generator->drawer;
+    const struct drawer before = *drawer;
+    for (size_t i = 0; i < 2 * COUNT_OF(lengths); i++) {
+        drawer->fixed_length = lengths[i / 2];
+        struct value *args = draw_arguments(generator, i % 2 ? MOOD_TINY : MOOD_SMALL);
+        bool has_sequence = drawer->elements_left < ELEMENTS_PER_INPUT;
+        if (has_sequence)
+            add_if_new(generator, args, true);
+    }
+    *drawer = before;
+}
+
 static void sweep_all(struct generator *generator) {
     static const unsigned boundary_bits[] = {0, 31, 32, 63, 64, 7, 8, 15, 16, 53};
     const struct constants *constants = generator->drawer.constants;
@@ -187,6 +202,7 @@ void inputs_generate(struct arena *arena, const struct signature *signature,
         .seen_slots = 2 * count + 1,
     };
     generator.seen = arena_alloc(arena, generator.seen_slots, sizeof *generator.seen);
+    sweep_lengths(&generator);
     sweep_all(&generator);
     generator.wanted = first + count;
     for (size_t tries = 0, repeats = 0; out->count < generator.wanted; tries++) {

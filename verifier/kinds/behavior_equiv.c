@@ -46,7 +46,7 @@ static const struct param params[] = {
     {0},
 };
 
-enum { DEFAULT_CODE_ARGUMENTS = 2, INPUTS_FOR_FULL_WEIGHT = 1000 };
+enum { DEFAULT_CODE_ARGUMENTS = 2, INPUTS_FOR_FULL_WEIGHT = 500 };
 
 struct comparison {
     struct subject subjects[SIDE_COUNT];
@@ -245,8 +245,10 @@ static double weight_of(const struct comparison *comparison, uint64_t tested) {
     if (shared > 0 &&
         memcmp(subjects[SIDE_ORIGINAL].code.data, subjects[SIDE_CANDIDATE].code.data, shared) == 0)
         return 0;
-    double weight = MIN_OF(1.0, comparison->job.bits / 32.0) *
-                    MIN_OF(1.0, (double)tested / INPUTS_FOR_FULL_WEIGHT);
+    unsigned input_bits = MIN_OF(comparison->job.bits * comparison->job.arguments, 32U);
+    uint64_t enough = MIN_OF(UINT64_C(1) << input_bits, (uint64_t)INPUTS_FOR_FULL_WEIGHT);
+    double weight =
+        MIN_OF(1.0, comparison->job.bits / 32.0) * MIN_OF(1.0, (double)tested / (double)enough);
     bool constant = comparison->job.candidate_is_expr && comparison->job.expr.variables == 0;
     return constant ? weight / 4 : weight;
 }
@@ -254,19 +256,17 @@ static double weight_of(const struct comparison *comparison, uint64_t tested) {
 static enum verdict report_agreement(struct judge *judge, const struct comparison *comparison,
                                      const struct compare_result *result) {
     AUTO_BUF notes = {0};
-    if (result->skipped) {
-        json_add_u64(judge_evidence(judge), "skipped_inputs", result->skipped);
+    if (result->skipped)
         buf_printf(&notes, "; %" PRIu64 " generated inputs faulted and say nothing",
                    result->skipped);
-    }
     if (result->read_variables)
         buf_add(&notes, "; it reads variables, taken as the file initialises them");
     if (result->wrote_memory)
         buf_add(&notes, "; what it writes to memory was not compared");
     judge_weigh(judge, weight_of(comparison, result->tested));
     return judge_verified(judge, TIER_TESTED,
-                          "they agree on %" PRIu64 " inputs (tested, not proven)%s", result->tested,
-                          buf_text(&notes));
+                          "they agree on %" PRIu64 " input%s (tested, not proven)%s",
+                          result->tested, result->tested == 1 ? "" : "s", buf_text(&notes));
 }
 
 static void state(struct judge *judge, const struct comparison *comparison, const struct arg *arg,
@@ -307,6 +307,8 @@ static void add_evidence(struct judge *judge, const struct compare_job *job, con
                          const struct compare_result *result) {
     cJSON *evidence = judge_evidence(judge);
     json_add_u64(evidence, "tested_inputs", result->tested);
+    if (result->skipped)
+        json_add_u64(evidence, "skipped_inputs", result->skipped);
     json_add_textf(evidence, "candidate", "%s%s", arg[EXPR].given ? "expr:" : "code",
                    arg[EXPR].given ? arg[EXPR].text : "");
     json_add_u64(evidence, "bits", job->bits);
@@ -340,6 +342,13 @@ static enum verdict judge_behavior_equiv(struct judge *judge, const struct arg *
         return report_difference(judge, comparison, &result);
     case COMPARE_STOPPED:
         return report_stop(judge, comparison, &result);
+    case COMPARE_MOSTLY_FAULTS:
+        return judge_inconclusive(
+            judge,
+            "the original faults or reaches the step limit on most generated inputs (%" PRIu64
+            "), so agreement on %" PRIu64
+            " says too little; if it takes small values only, try fewer 'bits'",
+            result.skipped, result.tested);
     default:
         return judge_inconclusive(
             judge,

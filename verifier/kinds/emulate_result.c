@@ -67,13 +67,29 @@ static int check_elsewhere(struct subject subject, uint64_t max_steps,
     return 0;
 }
 
+/* Plain bytes have a documented layout. A binary's stack and return address are only our choice. */
+static int vary_layout(struct subject subject, uint64_t max_steps, struct emulate_result *first,
+                       struct error *err) {
+    if (!subject.memory.binary)
+        return 0;
+    subject.program.stack_top -= UINT64_C(2) * CHUNK_SIZE;
+    subject.program.return_address = subject.program.stack_top + CHUNK_SIZE;
+    subject.memory.canary_address = program_canary_address(&subject.program);
+    AUTO_FREE struct emulate_result *second = xmalloc(sizeof *second);
+    if (subject_emulate(&subject, max_steps, second, err) < 0)
+        return -1;
+    emulate_result_compare(first, &second->stop, second->steps, second->registers);
+    return 0;
+}
+
 static bool run(struct judge *judge, const struct subject *subject, uint64_t max_steps,
                 struct emulate_result *result) {
     struct error err = {0};
     AUTO_BUF why = {0};
     if (subject_emulate(subject, max_steps, result, &err) < 0 ||
         (stop_is_normal(&result->stop) &&
-         check_elsewhere(*subject, max_steps, result, &why, &err) < 0)) {
+         (check_elsewhere(*subject, max_steps, result, &why, &err) < 0 ||
+          vary_layout(*subject, max_steps, result, &err) < 0))) {
         judge_inconclusive(judge, "%s", err.message);
         return false;
     }
@@ -120,11 +136,19 @@ static enum verdict observe(struct judge *judge, const struct subject *subject,
     const struct register_file *file = register_file_of(subject->program.arch);
     cJSON *registers = json_add_object(judge_evidence(judge), "registers");
     AUTO_BUF values = {0};
+    AUTO_BUF unsettled = {0};
     for (unsigned i = 0; i < file->count; i++) {
+        if (result->unsettled[i]) {
+            json_add(registers, file->names[i], NULL);
+            if (i < file->pc && i != file->sp)
+                buf_printf(&unsettled, " %s=unknown", file->names[i]);
+            continue;
+        }
         json_add_hex(registers, file->names[i], result->registers[i]);
         if (is_computed(subject, result, i))
             buf_printf(&values, " %s=0x%" PRIx64, file->names[i], result->registers[i]);
     }
+    buf_add(&values, buf_text(&unsettled));
     const char *left = values.len ? buf_text(&values) : " every register 0";
     AUTO_BUF statement = {0};
     describe_run(subject, result, &statement);
@@ -204,6 +228,13 @@ static enum verdict judge_emulate_result(struct judge *judge, const struct arg *
     AUTO_FREE struct emulate_result *result = xmalloc(sizeof *result);
     if (!run(judge, &subject, max_steps, result))
         return VERDICT_INCONCLUSIVE;
+    const struct register_file *file = register_file_of(subject.program.arch);
+    for (unsigned i = 0; i < file->count; i++)
+        if (expectation.mask[i] && result->unsettled[i])
+            return judge_inconclusive(judge,
+                                      "%s depends on a value that the emulator made up: the stack "
+                                      "protector's, the stack's address or the return address",
+                                      file->names[i]);
     identify(judge, &subject, result, &expectation);
     if (!claimed)
         return observe(judge, &subject, result);

@@ -135,5 +135,6 @@ const struct claim_kind claim_prove_equiv = {
     .subject = SUBJECT_ANY,
     .params = params,
     .judge = judge_prove_equiv,
-    .weight = 0.5, /* it says nothing of the target by itself */
+    .weight = 0.001, /* the least that the ledger keeps */
+    .ignores_target = true,
 };

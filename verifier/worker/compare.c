@@ -13,6 +13,7 @@ enum {
     STEPS_PER_STOP = 20000,  /* what a fresh engine costs, in steps */
     WITNESS_STEPS = 2000000, /* spent on stopped runs while a witness is all that can be found */
     REPEATS = 24,
+    SEEN_SLOTS = 1 << 17, /* well over the given inputs and all that a search can yield */
 };
 
 struct comparer {
@@ -22,6 +23,7 @@ struct comparer {
     struct clues clues;
     bool expr_was_equal[EXPR_MAX_NODES];
     uint64_t junk, steps, stopped_steps;
+    uint64_t seen[SEEN_SLOTS]; /* hashes of the inputs counted; 0 is a free slot */
     struct compare_result result;
     struct error *err;
 };
@@ -144,6 +146,21 @@ static void record_results(struct compare_result *result, const struct input *in
         result->results[side] = calls[side].value;
 }
 
+/* Inputs that differ only beyond the claim's arguments count as one. */
+static bool is_new(struct comparer *comparer, const struct input *input, bool faulted) {
+    uint64_t state = faulted, hash = junk_next(&state);
+    for (unsigned i = 0; i < comparer->job.arguments; i++) {
+        state = hash ^ input->value[i];
+        hash = junk_next(&state);
+    }
+    size_t slot = hash % SEEN_SLOTS;
+    while (comparer->seen[slot] && comparer->seen[slot] != hash)
+        slot = (slot + 1) % SEEN_SLOTS;
+    bool was_free = comparer->seen[slot] == 0;
+    comparer->seen[slot] = hash;
+    return was_free;
+}
+
 static int try_input(struct comparer *comparer, const struct input *input, bool may_fault) {
     struct compare_result *result = &comparer->result;
     uint64_t steps_before = comparer->steps;
@@ -153,7 +170,7 @@ static int try_input(struct comparer *comparer, const struct input *input, bool 
         return -1;
     search_learn(comparer->search, input, &comparer->clues);
     if (stopped == SIDE_COUNT) {
-        result->tested++;
+        result->tested += is_new(comparer, input, false);
         if (calls[SIDE_ORIGINAL].value != calls[SIDE_CANDIDATE].value) {
             result->outcome = COMPARE_DIFFER;
             record_results(result, input, calls);
@@ -163,7 +180,7 @@ static int try_input(struct comparer *comparer, const struct input *input, bool 
     comparer->steps += STEPS_PER_STOP;
     comparer->stopped_steps += comparer->steps - steps_before;
     if (may_fault && stopped == SIDE_ORIGINAL && stop_is_fault(&calls[stopped].stop))
-        result->skipped++;
+        result->skipped += is_new(comparer, input, true);
     else
         record_stop(result, input, stopped, &calls[stopped].stop);
     return 0;
@@ -193,7 +210,7 @@ static void learn_expr_constants(struct comparer *comparer) {
 }
 
 /* Given inputs say where the code is meant to work, so with them the original may fault on a
- * generated one. */
+ * generated one, though not on most. */
 static int look_for_difference(struct comparer *comparer, struct bytes given) {
     bool has_given = given.len > 0;
     learn_expr_constants(comparer);
@@ -201,12 +218,16 @@ static int look_for_difference(struct comparer *comparer, struct bytes given) {
     while (is_worth_going_on(comparer) && take_given(comparer, &given, &input))
         if (try_input(comparer, &input, false) < 0)
             return -1;
+    struct compare_result *result = &comparer->result;
+    uint64_t tested_given = result->tested;
     while (is_worth_going_on(comparer) && search_next(comparer->search, &input))
         if (try_input(comparer, &input, has_given) < 0)
             return -1;
     bool enough = has_given ? given.len == 0 : search_has_covered_basics(comparer->search);
-    if (!comparer->result.outcome)
-        comparer->result.outcome = enough ? COMPARE_AGREE : COMPARE_TOO_SLOW;
+    if (!result->outcome && result->skipped > result->tested - tested_given)
+        result->outcome = COMPARE_MOSTLY_FAULTS;
+    if (!result->outcome)
+        result->outcome = enough ? COMPARE_AGREE : COMPARE_TOO_SLOW;
     return 0;
 }
 

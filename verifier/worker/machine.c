@@ -136,7 +136,8 @@ static struct site *site_at(struct machine *machine, uint64_t address, uint32_t 
 static void provide_canary(struct machine *machine, unsigned at) {
     struct page *page = pages_force(&machine->pages, 0);
     uint64_t state = machine->run_number;
-    uint64_t canary = junk_next(&state);
+    uint64_t canary = machine->run->canary ? *machine->run->canary : junk_next(&state);
+    machine->run->read_canary = true;
     for (unsigned i = 0; page && i < sizeof canary; i++)
         if (!page->now.access[at + i])
             page->now.data[at + i] = (uint8_t)(canary >> 8 * i);
@@ -205,6 +206,9 @@ static void on_access(UNUSED uc_engine *uc, uc_mem_type type, uint64_t address, 
                       UNUSED int64_t value, void *data) {
     struct machine *machine = data;
     const struct program *program = &machine->program;
+    if (type != UC_MEM_WRITE && address < program->stack_top &&
+        address + (size_t)size > program_canary_address(program))
+        machine->run->read_canary = true;
     if (address >= program->stack_base && address <= program->stack_top - (size_t)size)
         machine->lowest_stack_use = MIN_OF(machine->lowest_stack_use, address);
     else if (type == UC_MEM_WRITE)
@@ -335,6 +339,9 @@ static uint64_t prepare_call(struct machine *machine, struct run *run) {
         uint64_t word = run->junk ? junk_next(run->junk) : 0;
         memcpy(stack_at(machine, at), &word, sizeof word);
     }
+    if (run->canary)
+        memcpy(stack_at(machine, program_canary_address(program)), run->canary,
+               sizeof *run->canary);
     uint64_t sp = program->stack_top - STACK_HEADROOM;
     if (run->stack_arguments.len > 0)
         memcpy(stack_at(machine, sp), run->stack_arguments.data, run->stack_arguments.len);
@@ -378,6 +385,7 @@ int machine_run(struct machine *machine, struct run *run, struct error *err) {
     machine->previous = machine->previous_inside = (struct step){.address = program->entry};
     run->stop = (struct stop){0};
     run->steps = 0;
+    run->read_canary = false;
 
     uint64_t initial_sp = prepare_call(machine, run);
     uint64_t never = program->return_address + CHUNK_SIZE / 2;

@@ -15,15 +15,17 @@ struct run {
     uint64_t registers[REGISTER_LIMIT];
     struct bytes stack_arguments; /* at most STACK_HEADROOM / 2 bytes */
     uint64_t max_steps;
-    uint64_t *junk;      /* for the stack, flags and vector registers; NULL leaves them zero */
-    struct clues *clues; /* added to, unless NULL */
-    uint64_t *trace;     /* room for TRACE_LIMIT addresses, or NULL */
+    uint64_t *junk;         /* for the stack, flags and vector registers; NULL leaves them zero */
+    const uint64_t *canary; /* the stack protector's value; NULL leaves it to the machine */
+    struct clues *clues;    /* added to, unless NULL */
+    uint64_t *trace;        /* room for TRACE_LIMIT addresses, or NULL */
 
     struct stop stop;
     uint64_t steps;
     bool read_variables, wrote_memory; /* the stack aside */
-    bool keeps_state;                  /* what one call writes, another could read */
-    bool stack_moved;                  /* the stack pointer is not where it started */
+    bool read_canary;
+    bool keeps_state;   /* what one call writes, another could read */
+    bool stack_moved;   /* the stack pointer is not where it started */
     bool branched_last; /* its last instruction was a conditional branch, and taken */
 };
 
