@@ -74,7 +74,8 @@ int ledger_record(struct ledger *ledger, struct target *target, const struct rep
     AUTO(store_batch_release) struct store_batch batch = {.label = label, .added = added};
     for (size_t i = 0; i < report->count; i++) {
         const struct result *result = &report->results[i];
-        if (result->verdict != VERDICT_VERIFIED || result->weight > 0 || result->known)
+        bool says_more = result->broader && result->duplicate && !result->trivial;
+        if (result->verdict != VERDICT_VERIFIED || result->weight > 0 || result->known || says_more)
             store_batch_add(&batch, result, entry_from_result(report, result, subject.is_folder));
     }
     return store_write(ledger, &subject, &batch, err);

@@ -149,6 +149,17 @@ void judge_identity(struct judge *judge, const char *format, ...) {
     judge->result->identity = identity;
 }
 
+void judge_narrow(struct judge *judge, const char *format, ...) {
+    struct result *result = judge->result;
+    va_list args;
+    va_start(args, format);
+    AUTO_FREE char *more = format_identity(judge, format, args);
+    va_end(args);
+    if (!result->broader)
+        result->broader = xstrdup(result->identity);
+    judge_identity(judge, "narrow:%zu:%s:%s", strlen(more), more, result->identity);
+}
+
 char *claim_identity(const char *format, ...) {
     AUTO_BUF text = {0};
     va_list args;

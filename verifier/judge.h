@@ -65,6 +65,9 @@ void judge_statement(struct judge *judge, const char *format, ...) PRINTF_LIKE(2
  * The default is the kind and its canonical parameters, so set it wherever addresses, names or
  * defaults allow several spellings. */
 void judge_identity(struct judge *judge, const char *format, ...) PRINTF_LIKE(2, 3);
+/* After judge_identity: the claim says this much more. It is a fact of its own in the ledger, but
+ * adds no weight to the broader claim's. */
+void judge_narrow(struct judge *judge, const char *format, ...) PRINTF_LIKE(2, 3);
 /* What judge_identity makes of the same text, outside a judge. The caller frees it. */
 char *claim_identity(const char *format, ...) PRINTF_LIKE(1, 2);
 /* The evidence gives away the claim with this identity, so claiming it next is an echo. */

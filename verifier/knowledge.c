@@ -60,6 +60,8 @@ void knowledge_add_span(struct knowledge *knowledge, struct span span) {
 
 void knowledge_add_fact(struct knowledge *knowledge, const struct result *result) {
     knowledge_add_identity(knowledge, result->identity);
+    if (result->broader)
+        knowledge_add_identity(knowledge, result->broader);
     add_span(knowledge, result->member, result->span);
 }
 

@@ -92,6 +92,7 @@ void report_free(struct report *report) {
          result++) {
         free(result->detail);
         free(result->identity);
+        free(result->broader);
         free(result->statement);
         free(result->member);
         free(result->depends_on);

@@ -30,6 +30,7 @@ struct result {
     cJSON *evidence;
 
     char *identity;   /* the same in any spelling; at most 200 bytes; "" for a malformed claim */
+    char *broader;    /* the identity of a claim that this one implies and weighs as, or NULL */
     char *statement;  /* what was claimed or observed */
     struct span span; /* the bytes that it is about */
     char *member;     /* the file of a folder that `target` named, or NULL */

@@ -93,7 +93,8 @@ static double content_factor(const struct weight_basis *basis) {
 
 /* The share of the result that `source` already holds, from 0 to 1. */
 static double share_known(const struct knowledge *source, const struct result *result) {
-    if (knowledge_has_identity(source, result->identity))
+    if (knowledge_has_identity(source, result->identity) ||
+        (result->broader && knowledge_has_identity(source, result->broader)))
         return 1;
     if (!result->basis.length)
         return 0;

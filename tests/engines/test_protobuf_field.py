@@ -27,6 +27,9 @@ def test_each_type_and_value_is_judged_on_the_same_entry(judge):
         ("REFUTED", {"field": 9}),
         ("OBSERVED", {"field": 2, "observe": True}),
         ("INCONCLUSIVE", {"field": 0}),
+        ("INCONCLUSIVE", {"field": 1, "value": "0801", "data": "0a020801"}),
+        ("INCONCLUSIVE", {"field": 7, "value": "08 09"}),
+        ("REFUTED", {"field": 1, "value": "0802", "data": "0a020801"}),
         ("INCONCLUSIVE", {"field": 4, "type": "fixed32", "value": 2**32 + 0x3F800000}),
         ("INCONCLUSIVE", {"field": 4, "value": 1.5}),
         ("INCONCLUSIVE", {"field": 1, "length": 5}),  # the message is cut short after the field

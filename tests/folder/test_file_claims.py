@@ -68,6 +68,39 @@ def test_verdicts(request, layout):
     assert [(case, verdict) for case, verdict in zip(CASES, found, strict=True) if case[0] != verdict] == []
 
 
+@pytest.mark.parametrize("verdicts, path, source, kind", [
+    ([U], "a.rs", 'extern "C" { fn it(); }', None),
+    ([U], "a.rs", 'extern "C" { static it: i32; }', None),
+    ([U], "a.rs", "trait T { fn it() -> Box<dyn I<Item = u8>>; fn b() {} }", None),
+    ([V], "a.rs", "fn it<T>(x: [u8; 2]) -> Vec<T>\nwhere T: Copy,\n{ it(x) }", "function"),
+    ([U], "a.ts", "declare function it(): void;", None),
+    ([U], "a.ts", "abstract class A {\n  abstract it(): { a: 1 };\n}", None),
+    ([V], "a.ts", "declare const k: number;\nfunction it(): { a: 1 } {\n}", "function"),
+    ([U], "a.go", "package a\nfunc it() interface{}\nfunc b() {}", None),
+    ([V], "a.go", "package a\nfunc it() <-chan int {\n}", "function"),
+    ([U], "A.java", "interface I { void it(); }", None),
+    ([V], "A.java", "class A { void it()\n throws E {} }", "method"),
+    ([V], "A.java", "record it(int x) {}", "class"),
+    ([R], "A.java", "record it(int x) {}", "function"),
+    ([V], "a.cs", "class A { int it() => 1; }", "method"),
+    ([V], "a.cpp", "extern const int it = 3;", "variable"),
+    ([R], "a.c", "extern int it, b = 3;", None),
+    ([V, U], "a.tsx", "class A {\n  it()\n  {\n  }\n}", None),
+    ([V, U], "a.js", "export default {\n  * it() { yield 1; }\n};", None),
+    ([R], "a.js", "/*\n * it() is gone\n */\nfunction b() {\n  it()\n}", None),
+])
+def test_a_declaration_is_told_from_a_definition(plain, verdicts, path, source, kind):
+    plain.write(path, source + "\n")
+    assert plain.verdict("symbol_defined", name="it", path=path, **({"type": kind} if kind else {})) in verdicts
+
+
+def test_a_short_or_common_text_weighs_next_to_nothing(plain):
+    plain.write("a.txt", "one rare sentence\n" + "repeated\n" * 900)
+    short, common, rare = (plain.judge("file_contains", path="a.txt", text=text)["weight"]
+                           for text in ("o", "repeated", "rare sentence"))
+    assert 0 < short <= 0.02 and 0 < common <= 0.02 and rare == 0.5
+
+
 def test_refutations_say_what_is_there(project):
     assert "there is src/main.c" in project.judge("file_exists", path="lib/main.c")["detail"]
     assert "starts at line 7" in project.judge("file_lines", path=MAIN, expected="}", **{"from": 1})["detail"]

@@ -15,6 +15,10 @@ def test_every_part_of_a_commit_claim_must_hold(project):
         (V, {"rev": second[:7], "subject": "Add a file", "touches": ["src/new.c", "src"], "on_branch": "work"}),
         (V, {"rev": "v1", "subject": "Start", "touches": "app.py", "on_branch": True}),
         (V, {"rev": "HEAD~1", "on_branch": "main"}),
+        (V, {"rev": first, "on_branch": "refs/heads/main"}),
+        (R, {"rev": second, "on_branch": "heads/main"}),
+        (R, {"rev": first, "on_branch": "refs/tags/v1"}),
+        (U, {"rev": first, "on_branch": "HEAD"}),
         (R, {"rev": "0123abc"}),
         (R, {"rev": "f" * 40}),
         (R, {"rev": "HEAD~2"}),
@@ -39,6 +43,9 @@ def test_state(project):
     assert project.verdict("git_state", branch="main", head=head[:8].upper(), clean=True) == V
     assert project.judge("git_state")["evidence"] == {"branch": "main", "head": head, "clean": True}
     assert project.verdict("git_state", branch="mai") == R
+    assert project.verdict("git_state", branch="refs/heads/main") == V
+    assert project.verdict("git_state", branch="refs/heads/mai") == R
+    assert project.verdict("git_state", branch="HEAD") == U
     assert project.verdict("git_state", head=head + "0") == R
     assert project.verdict("git_state", head="HEAD") == U
     project.git("config", "status.showUntrackedFiles", "no")

@@ -57,6 +57,16 @@ def test_keeps_weighty_facts_observations_and_refutations_only(record, show, dat
     assert (database.parent / ".gitignore").read_text() == "*\n"
 
 
+def test_a_claim_that_says_more_is_a_fact_of_its_own(record, show):
+    plain = {"kind": "import_present", "function": "malloc"}
+    version = record(plain, target="/usr/bin/true")["results"][0]["evidence"]["import"]["version"]
+    with_library = {**plain, "lib": "libc.so.6"}
+    report = record(plain, with_library, with_library, {**plain, "function": f"malloc@{version}"},
+                    target="/usr/bin/ls")
+    assert (report["verified"], report["information"]) == (4, 0.3)
+    assert show(target="/usr/bin/ls")["facts"] == 3
+
+
 def test_a_repeat_in_another_spelling_weighs_nothing(record, show):
     record({"kind": "bytes_at", "offset": 64, "expected": CONTENT[64:68].hex()})
     (result,) = record({"kind": "u32_at", "offset": "0x40", "endian": "be",

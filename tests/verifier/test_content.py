@@ -88,6 +88,7 @@ def test_strings(expect):
         (FALSE, string("Hello", encoding="utf-16le")),
         (FALSE, string("café", encoding="latin-1")),
         (UNDECIDED, string("café", encoding="ascii")),
+        (UNDECIDED, string("Hello\U000e0041", encoding="ascii")),  # iconv drops tag characters
         (UNDECIDED, string("Hello", encoding="klingon")),
         (UNDECIDED, string("café", encoding="ascii//IGNORE")),
         (TRUE, string("Hello", encoding="cp1252")),

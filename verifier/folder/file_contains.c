@@ -2,9 +2,12 @@
 #include "verifier/folder/judging.h"
 #include "verifier/folder/source_text.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 
-enum { MAX_LISTED_MATCHES = 10 };
+enum { MAX_LISTED_MATCHES = 10, FULL_WEIGHT_BYTES = 8 };
+#define LEAST_WEIGHT 0.01
 
 enum { TEXT, PATH, LINE, COUNT };
 static const struct param params[] = {
@@ -104,6 +107,16 @@ static void describe(struct judge *judge, const struct arg *arg, const struct pl
                    buf_text(&terms), place->name);
 }
 
+/* A short or common text is in almost any file, so finding it tells next to nothing. */
+static double weight_of(const struct search *search) {
+    size_t visible = 0;
+    for (const char *c = search->arg[TEXT].text; *c && visible < FULL_WEIGHT_BYTES; c++)
+        visible += !isspace((uint8_t)*c);
+    double length = (double)visible / FULL_WEIGHT_BYTES;
+    double rarity = search->arg[COUNT].given ? 1 : 1 / sqrt((double)search->count);
+    return MAX_OF(LEAST_WEIGHT, FOLDER_CLAIM_WEIGHT * length * length * rarity);
+}
+
 static enum verdict conclude(const struct search *search) {
     struct judge *judge = search->judge;
     const struct arg *count = &search->arg[COUNT];
@@ -126,6 +139,7 @@ static enum verdict conclude(const struct search *search) {
         return judge_refuted(judge, "the count is %" PRIu64 ", first at %s", search->count, first);
     if (search->arg[LINE].given && !search->on_line)
         return judge_refuted(judge, "it is at %s; %s", first, buf_text(&search->line_text));
+    judge_weigh(judge, weight_of(search));
     return judge_verified(judge, TIER_VERIFIED, "first found at %s", first);
 }
 

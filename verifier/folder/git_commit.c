@@ -114,9 +114,11 @@ static enum verdict check_touches(struct judge *judge, const struct git *git,
 }
 
 static int find_branch(const struct git *git, const char *name, struct buf *id, struct error *err) {
-    static const char *const places[] = {"refs/heads/", "refs/remotes/"};
+    static const char *const places[] = {"refs/heads/", "refs/remotes/", "refs/", ""};
     for (size_t i = 0; i < COUNT_OF(places) && id->len == 0; i++) {
         AUTO_FREE char *ref = xasprintf("%s%s", places[i], name);
+        if (!text_starts_with(ref, "refs/heads/") && !text_starts_with(ref, "refs/remotes/"))
+            continue;
         if (git_ask(git, id, err, "rev-parse", "-q", "--verify", ref, NULL) < 0)
             return -1;
     }
@@ -173,7 +175,9 @@ static void describe(struct judge *judge, const struct arg *arg, const struct co
 
 static bool is_branch_claim(const cJSON *value) {
     const char *name = json_as_text(value);
-    return name ? *name && is_one_revision(name) && !strpbrk(name, "~^{") : cJSON_IsBool(value);
+    return name ? *name && !text_equal(name, "HEAD") && is_one_revision(name) &&
+                      !strpbrk(name, "~^{")
+                : cJSON_IsBool(value);
 }
 
 static enum verdict judge_commit(struct judge *judge, const struct arg *arg) {

@@ -63,9 +63,18 @@ static const char *cleanliness(bool clean) {
     return clean ? "clean" : "not clean";
 }
 
+static const char *short_branch(const char *claimed, const char *actual) {
+    static const char *const prefixes[] = {"refs/heads/", "heads/"};
+    for (size_t i = 0; i < COUNT_OF(prefixes) && !text_equal(claimed, actual); i++)
+        if (text_starts_with(claimed, prefixes[i]) && claimed[strlen(prefixes[i])])
+            return claimed + strlen(prefixes[i]);
+    return claimed;
+}
+
 static enum verdict compare(struct judge *judge, const struct arg *arg, struct state actual,
                             const char *change) {
-    struct state claimed = {arg[BRANCH].given ? arg[BRANCH].text : NULL,
+    struct state claimed = {arg[BRANCH].given ? short_branch(arg[BRANCH].text, actual.branch)
+                                              : NULL,
                             arg[HEAD].given ? arg[HEAD].text : NULL,
                             arg[CLEAN].given ? cleanliness(arg[CLEAN].flag) : NULL};
     int id_digits = claimed.head ? (int)strlen(claimed.head) : SHORT_ID;
@@ -90,6 +99,8 @@ static enum verdict judge_state(struct judge *judge, const struct arg *arg) {
     if (arg[HEAD].given && (arg[HEAD].bytes.len < MIN_ID ||
                             arg[HEAD].text[strspn(arg[HEAD].text, "0123456789abcdefABCDEF")]))
         return judge_inconclusive(judge, "'head' must be at least 4 digits of a commit id");
+    if (arg[BRANCH].given && text_equal(arg[BRANCH].text, "HEAD"))
+        return judge_inconclusive(judge, "HEAD is no branch; give a branch's name, or 'head'");
     struct folder *folder = judge_folder(judge);
     struct error err = {0};
     const struct git_head *head = folder_head(folder, &err);

@@ -1,6 +1,7 @@
 /* Ctags finding a definition verifies. Its silence alone does not refute, since it misses some: the
  * name must also stand nowhere that a definition could. */
 #include "base/text.h"
+#include "verifier/folder/declaration.h"
 #include "verifier/folder/judging.h"
 #include "verifier/folder/source_text.h"
 #include "verifier/folder/tags.h"
@@ -41,31 +42,36 @@ static void search_release(struct search *search) {
     buf_release(&search->mention);
 }
 
-static bool is_word_byte(uint8_t c) {
-    return isalnum(c) || c == '_';
-}
-
-static bool find_word(struct bytes text, const char *word, size_t *at) {
-    for (size_t len = strlen(word); source_find(text, bytes_of(word), at); ++*at)
-        if ((*at == 0 || !is_word_byte(text.data[*at - 1])) &&
-            (*at + len == text.len || !is_word_byte(text.data[*at + len])))
+static bool is_in_block_comment(struct bytes text, size_t at) {
+    for (; at >= 2; at--) {
+        if (bytes_start_with(bytes_after(text, at - 2), "*/"))
+            return false;
+        /* After anything else, it is more likely part of a glob. */
+        if (bytes_start_with(bytes_after(text, at - 2), "/*") &&
+            (at == 2 || isspace(text.data[at - 3])))
             return true;
+    }
     return false;
 }
 
 /* A comment, an import or a call: forms that define nothing in any common language. */
 static bool is_mere_mention(struct bytes text, size_t at, size_t len) {
-    static const char *const openers[] = {"//", "/*", "* ", "# ", "#include", "import ", "from "};
+    static const char *const openers[] = {"//", "# ", "#include", "import ", "from "};
     struct bytes whole = source_line_around(text, at), line = bytes_trim(whole);
+    if (bytes_start_with(line, "/*") || bytes_start_with(line, "* "))
+        return is_in_block_comment(text, at);
+    if (bytes_start_with(line, "#") && bytes_start_with(bytes_trim(bytes_after(line, 1)), "define"))
+        return false;
     for (size_t i = 0; i < COUNT_OF(openers); i++)
-        if (bytes_start_with(line, openers[i]) && !bytes_start_with(line, "# define"))
+        if (bytes_start_with(line, openers[i]) && line.data < text.data + at)
             return true;
     if (!bytes_start_with(bytes_after(text, at + len), "(") || line.data > text.data + at)
         return false;
     struct bytes before = bytes_trim(bytes_from(line.data, (size_t)(text.data + at - line.data)));
     bool ends_like_call = line.data[line.len - 1] == ';' || line.data[line.len - 1] == ')';
     if (before.len == 0)
-        return line.data != whole.data && ends_like_call;
+        return line.data != whole.data && ends_like_call &&
+               !declaration_follows_brackets(text, at + len);
     return strchr("=(!+", before.data[before.len - 1]) ||
            bytes_equal(bytes_after(before, before.len - MIN_OF(before.len, strlen("return"))),
                        bytes_of("return"));
@@ -83,20 +89,25 @@ static void describe_tag(struct buf *out, const cJSON *tag, const char *name) {
     buf_printf(out, "ctags finds the %s %s%s%s at %s:%" PRIu64, json_text_or(tag, "kind", "symbol"),
                json_text_or(tag, "name", ""), scope ? " in " : "", scope ? scope : "", name,
                json_u64_or(tag, "line", 0));
+    if (json_get(tag, "bodiless"))
+        buf_add(out, ", but it may be only a declaration");
 }
 
-static void weigh_tags(struct search *search, const char *name) {
-    const cJSON *tags = json_get(search->tags, name), *tag;
+static void weigh_tags(struct search *search, const char *name, struct bytes text) {
+    cJSON *tags = json_get(search->tags, name), *tag;
     const struct arg *type = &search->arg[TYPE];
     cJSON_ArrayForEach (tag, tags) {
         bool named = tag_has_name(tag, search->qualified);
-        if (!tag_is_definition(tag) || !(named || json_text_is(tag, "name", search->word)))
+        if (!named && !json_text_is(tag, "name", search->word))
+            continue;
+        declaration_correct_tag(tag, name, text);
+        if (!tag_is_definition(tag))
             continue;
         enum tag_fit fit = type->given ? tag_fit_type(tag, type->text) : TAG_FITS;
         /* A module's name is no part of the scope that ctags reports. */
         bool may_be_named =
             named || !json_text(tag, "scope") || strstr(search->qualified, json_text(tag, "scope"));
-        if (named && fit == TAG_FITS) {
+        if (named && fit == TAG_FITS && !json_get(tag, "bodiless")) {
             describe_tag(&search->found, tag, name);
             json_add_text(judge_evidence(search->judge), "path", name);
             json_add_u64(judge_evidence(search->judge), "line", json_u64_or(tag, "line", 0));
@@ -119,8 +130,8 @@ static bool is_tagged(const struct search *search, const char *name, uint64_t li
 
 static void weigh_mentions(struct search *search, const char *name, struct bytes text) {
     uint64_t line = 1;
-    for (size_t at = 0, counted = 0; !search->doubt.len && find_word(text, search->word, &at);
-         counted = at++) {
+    for (size_t at = 0, counted = 0;
+         !search->doubt.len && source_find_word(text, search->word, &at); counted = at++) {
         line += source_line_number(bytes_after(text, counted), at - counted) - 1;
         if (!is_prose(name) && !is_tagged(search, name, line) &&
             !is_mere_mention(text, at, strlen(search->word)))
@@ -156,7 +167,7 @@ static int weigh_files(struct search *search, const struct strlist *names, struc
     for (size_t i = 0; i < names->count && !search->found.len; i++) {
         if (source_text_read(search->folder, names->items[i], false, &text, err) < 0)
             return -1;
-        weigh_tags(search, names->items[i]);
+        weigh_tags(search, names->items[i], buf_bytes(&text));
         if (search->found.len)
             judge_rests_on(search->judge, names->items[i], sha256_of(buf_bytes(&text)).hex);
         else
@@ -177,7 +188,7 @@ static int search_files(struct search *search, const struct strlist *names, stru
                     return -1;
                 if (search->doubt.len == 0)
                     buf_add(&search->doubt, err->message);
-            } else if (find_word(buf_bytes(&text), search->word, &at)) {
+            } else if (source_find_word(buf_bytes(&text), search->word, &at)) {
                 strlist_add(&candidates, names->items[next]);
             }
         }

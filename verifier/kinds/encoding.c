@@ -41,9 +41,9 @@ static int parse(UNUSED const struct param *param, const cJSON *value, struct ar
 
 const struct param_type param_encoding = {"text", "{\"type\":\"string\"}", parse, NULL};
 
-static bool convert(iconv_t converter, const char *text, struct buf *out) {
-    char *in = (char *)text;
-    for (size_t left = strlen(text); left;) {
+static bool convert(iconv_t converter, struct bytes text, struct buf *out) {
+    char *in = (char *)text.data;
+    for (size_t left = text.len; left;) {
         char chunk[256], *end = chunk;
         size_t room = sizeof chunk, inexact = iconv(converter, &in, &left, &end, &room);
         if (inexact && (inexact != SIZE_MAX || errno != E2BIG))
@@ -58,6 +58,17 @@ static bool convert(iconv_t converter, const char *text, struct buf *out) {
     return flushed && out->len;
 }
 
+/* iconv drops some characters and replaces others without saying so. */
+static bool reads_back(const char *encoding, struct bytes encoded, const char *text) {
+    iconv_t converter = iconv_open("utf-8", encoding);
+    if ((intptr_t)converter == -1)
+        return false;
+    AUTO_BUF decoded = {0};
+    bool converted = convert(converter, encoded, &decoded);
+    iconv_close(converter);
+    return converted && bytes_equal(buf_bytes(&decoded), bytes_of(text));
+}
+
 int encoding_apply(const char *encoding, const char *text, struct buf *out, struct error *err) {
     if (text_equal(encoding, "utf-8")) {
         buf_add(out, text);
@@ -67,7 +78,9 @@ int encoding_apply(const char *encoding, const char *text, struct buf *out, stru
     if ((intptr_t)converter == -1)
         return error_set(err, ERROR_INPUT, "unknown encoding '%.80s'; 'iconv -l' lists them",
                          encoding);
-    bool converted = convert(converter, text, out);
+    size_t start = out->len;
+    bool converted = convert(converter, bytes_of(text), out) &&
+                     reads_back(encoding, bytes_after(buf_bytes(out), start), text);
     iconv_close(converter);
     return converted ? 0
                      : error_set(err, ERROR_INPUT, "the text cannot be written in %s", encoding);

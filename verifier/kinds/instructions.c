@@ -194,6 +194,8 @@ static enum verdict verify(struct judge *judge, struct listing *listing, const s
         has_operands |= json_as_text(expected.operands) != NULL;
     double density = (double)matched_bytes / (double)span.length;
     judge_identity(judge, "code:%" PRIx64 ":%" PRIx64, span.offset, span.length);
+    if (has_operands)
+        judge_narrow(judge, "with operands");
     judge_weigh(judge, (has_operands ? WEIGHT_WITH_OPERANDS : WEIGHT_MNEMONICS) * density);
     judge_weigh_span(judge, span);
     listing_finish(judge, listing);

@@ -32,7 +32,7 @@ struct wanted {
     bool has_value, may_be_varint, may_be_fixed32, may_be_payload;
     uint64_t number, number32;
     struct bytes payload;
-    struct arg hex; /* owns `payload` if that was given as hex */
+    struct arg hex; /* the value read as hex; owns `payload` if the type calls for that */
 };
 
 static void wanted_release(struct wanted *wanted) {
@@ -59,6 +59,8 @@ static int read_wanted(const struct arg *arg, struct wanted *out, struct error *
         return 0;
     if (out->type >= BYTES && out->type <= GROUP)
         return read_hex_value(value, out, err);
+    if (out->type == ANY_TYPE && param_hex.parse(&params[VALUE], value, &out->hex, NULL) < 0)
+        out->hex.bytes.len = 0;
     out->may_be_varint = claim_integer_of_width(value, 64, &out->number);
     out->may_be_fixed32 = claim_integer_of_width(value, 32, &out->number32);
     out->may_be_payload = json_as_text(value) != NULL;
@@ -122,7 +124,7 @@ static bool find_message(struct judge *judge, const struct arg *arg, struct byte
 
 struct findings {
     size_t count;
-    bool matched;
+    bool matched, matched_as_hex;
     struct protobuf_field match;
     cJSON *entries, *present; /* the first few of each */
 };
@@ -157,6 +159,8 @@ static void look_through(struct bytes message, uint64_t number, const struct wan
             continue;
         if (out->count++ < SHOWN_ENTRIES)
             json_add(out->entries, NULL, entry_json(&field));
+        if (wanted->type == ANY_TYPE && wanted->hex.bytes.len > 0)
+            out->matched_as_hex |= bytes_equal(field.payload, wanted->hex.bytes);
         if (!out->matched && has_type(&field, wanted->type) &&
             (!wanted->has_value || has_value(&field, wanted))) {
             out->matched = true;
@@ -189,6 +193,8 @@ static void state(struct judge *judge, const struct arg *arg, struct bytes messa
         judge_identity(judge, "protobuf:%s:%" PRIx64 ":%d", buf_text(&place), at, arg[VALUE].given);
     else
         judge_identity(judge, "protobuf:%" PRIx64 ":%d", origin + at, arg[VALUE].given);
+    if (arg[TYPE].given)
+        judge_narrow(judge, "type %s", type_names[arg[TYPE].u64]);
 }
 
 /* The evidence shows the field's entries, so to claim one of them next is an echo. */
@@ -214,6 +220,9 @@ static enum verdict conclude(struct judge *judge, const struct arg *arg,
     if (found->count == 0)
         return judge_refuted(judge, "there is no such field; the message has %.*s", shown,
                              buf_text(&there));
+    if (!found->matched && found->matched_as_hex)
+        return judge_inconclusive(judge, "the field holds that value only if it is read as hex; "
+                                         "give 'type', such as bytes");
     if (!found->matched)
         return judge_refuted(judge, "the field holds %.*s", shown, buf_text(&there));
     judge_weigh(judge, arg[VALUE].given ? 0.6 : 0.3);

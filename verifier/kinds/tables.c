@@ -1,5 +1,6 @@
 /* section_present, import_present and export_present. A verified claim takes its identity from the
- * table entry that it names, so that every way of naming that entry counts once. */
+ * table entry that it names, so that every way of naming that entry counts once. What more it says
+ * narrows that identity. */
 #include "base/number.h"
 #include "base/text.h"
 #include "verifier/formats/binary.h"
@@ -117,6 +118,8 @@ static enum verdict judge_section_present(struct judge *judge, const struct arg 
         add_section_evidence(judge, binary, found ? found : named);
     if (found) {
         judge_identity(judge, IDENTITY_SECTION, found->name);
+        if (arg[SECTION_ADDRESS].given)
+            judge_narrow(judge, "at %" PRIx64, found->va);
         return judge_verified(judge, TIER_VERIFIED, "it is at address 0x%" PRIx64, found->va);
     }
     if (named && !binary->damage[TABLE_SECTIONS])
@@ -233,7 +236,8 @@ static enum verdict judge_library(struct judge *judge, const struct binary *bina
     return absent(judge, binary, TABLE_LIBRARIES, &similar);
 }
 
-static enum verdict verify_import(struct judge *judge, const struct import *import) {
+static enum verdict verify_import(struct judge *judge, const struct import *import,
+                                  const struct wanted *wanted, bool with_library) {
     cJSON *json = json_add_object(judge_evidence(judge), "import");
     json_add_text(json, "name", import->by_ordinal ? NULL : import->name);
     json_add_text(json, "library", import->library);
@@ -245,6 +249,10 @@ static enum verdict verify_import(struct judge *judge, const struct import *impo
     } else {
         judge_identity(judge, IDENTITY_IMPORT, import->name);
     }
+    if (with_library)
+        judge_narrow(judge, "from %s", import->library);
+    if (wanted->version)
+        judge_narrow(judge, "version %s", wanted->version);
     if (import->delayed)
         json_add_bool(json, "delayed", true);
     if (import->slot_va)
@@ -292,7 +300,7 @@ static enum verdict judge_function(struct judge *judge, const struct binary *bin
     AUTO(wanted_release) struct wanted wanted = wanted_from(binary, function);
     struct import_search search = search_imports(binary, &wanted, library);
     if (search.found)
-        return verify_import(judge, search.found);
+        return verify_import(judge, search.found, &wanted, library != NULL);
     if (search.unattributed)
         return judge_inconclusive(judge, "it is imported, but the file does not say from which "
                                          "library; leave out 'lib'");
@@ -360,7 +368,7 @@ const struct claim_kind claim_import_present = {
 enum { EXPORT_NAME };
 
 static enum verdict verify_export(struct judge *judge, const struct binary *binary,
-                                  const struct export *export) {
+                                  const struct export *export, const struct wanted *wanted) {
     cJSON *json = json_add_object(judge_evidence(judge), "export");
     json_add_text(json, "name", export->name);
     if (export->version)
@@ -371,6 +379,11 @@ static enum verdict verify_export(struct judge *judge, const struct binary *bina
         judge_identity(judge, IDENTITY_EXPORT, export->name);
     else
         judge_identity(judge, IDENTITY_ORDINAL_EXPORT, export->ordinal);
+    if (wanted->version)
+        judge_narrow(judge, "%sversion %s", wanted->default_version ? "default " : "",
+                     wanted->version);
+    if (wanted->by_ordinal && *export->name)
+        judge_narrow(judge, "ordinal %" PRIu64, wanted->ordinal);
     if (export->forwarder) {
         json_add_text(json, "forwarder", export->forwarder);
         return judge_verified(judge, TIER_VERIFIED, "it is forwarded to %s", export->forwarder);
@@ -398,7 +411,7 @@ static enum verdict judge_export_present(struct judge *judge, const struct arg *
         if (wanted.by_ordinal ? export->ordinal == wanted.ordinal
                               : names_match(binary, &wanted, export->name, export->version) &&
                                     (!wanted.default_version || export->default_version))
-            return verify_export(judge, binary, export);
+            return verify_export(judge, binary, export, &wanted);
     }
     struct suggestion similar = {.word = wanted.name};
     cJSON *sample = json_add_array(judge_evidence(judge), "exports_sample");
