@@ -1,5 +1,7 @@
 #include "verifier/equiv/value.h"
 
+#include "base/text.h"
+
 #include <math.h>
 #include <stdio.h>
 
