@@ -7,6 +7,7 @@ about 400 MB into HOME first, and its session outlives it. Hooks run only once t
 from __future__ import annotations
 
 import json
+import subprocess
 from pathlib import Path
 
 from protocols import openai_responses
@@ -49,7 +50,15 @@ def configure(home: Path, project: Path, url: str) -> dict[str, str]:
     folder.mkdir(parents=True, exist_ok=True)
     config = CONFIG.format(base_url=_quote(f"{url}/v1"), project=_quote(str(project.resolve())))
     (folder / "config.toml").write_text(config, encoding="utf-8")
-    return {"HOME": str(home), "RIG_API_KEY": "dummy"}
+    return {"HOME": str(home), "RIG_API_KEY": "dummy", **_for_old_bubblewrap(home)}
+
+
+def _for_old_bubblewrap(home: Path) -> dict[str, str]:
+    """Without --argv0, Codex's sandbox needs helper links, which it will not make below TMPDIR."""
+    if "--argv0" in subprocess.run(["bwrap", "--help"], capture_output=True, text=True).stdout:
+        return {}
+    (home / "tmp").mkdir(mode=0o700, exist_ok=True)
+    return {"TMPDIR": str(home / "tmp")}
 
 
 def headless(prompt: str) -> list[str]:
