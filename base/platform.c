@@ -19,6 +19,17 @@ void platform_adopt_orphans(void) {
 }
 #endif
 
+#ifdef __GLIBC__
+#include <malloc.h>
+
+void platform_release_memory(void) {
+    malloc_trim(0);
+}
+#else
+void platform_release_memory(void) {
+}
+#endif
+
 char *platform_program_path(void) {
     static const char replaced[] = " (deleted)"; /* after an upgrade, the new one has our path */
     char path[4096];

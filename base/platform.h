@@ -11,6 +11,9 @@ char *platform_program_path(void);
 /* Makes orphaned descendants our children, so that they can still be found. May do nothing. */
 void platform_adopt_orphans(void);
 
+/* Hands freed heap memory back to the system. May do nothing. */
+void platform_release_memory(void);
+
 struct process_info {
     pid_t pid;
     pid_t parent;

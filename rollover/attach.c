@@ -9,6 +9,7 @@
 #include "rollover/messages.h"
 #include "rollover/policy.h"
 #include "rollover/progress.h"
+#include "rollover/roster.h"
 
 #include <unistd.h>
 
@@ -103,6 +104,7 @@ static int join(struct chain *chain, const struct session_event *event, const st
         policy_count_rollover(chain, "rollover");
     }
     chain_begin_session(chain, event->harness, event->session, event->transcript);
+    roster_retire(chain);
     string_replace(&chain->process, host->process);
     chain_log(chain, "opened", NULL);
     return 0;
@@ -149,12 +151,15 @@ static struct chain *open_predecessor(const struct session_event *event, const s
                : NULL;
 }
 
-static uint64_t number_of_session(const struct chain *chain, const char *session) {
-    const cJSON *entry;
-    cJSON_ArrayForEach (entry, chain->sessions)
-        if (json_text_is(entry, "session", session))
-            return json_u64_or(entry, "number", 0);
-    return 0;
+/* Takes the words from before the same session of `parent`. */
+static int inherit(const struct chain *chain, const struct chain *parent, struct error *err) {
+    AUTO_JSON *roster = roster_read(parent, err);
+    if (!roster)
+        return -1;
+    const cJSON *entry = roster->child;
+    while (entry && !json_text_is(entry, "session", chain->session))
+        entry = entry->next;
+    return messages_inherit(chain, parent, json_u64_or(entry, "number", 0), err);
 }
 
 /* `parent`, if not NULL, is the chain in which the session was an earlier one. */
@@ -166,8 +171,7 @@ static int start(const struct session_event *event, const struct host *host,
         return -1;
     chain_begin_session(chain, event->harness, event->session, event->transcript);
     string_replace(&chain->process, host->process);
-    if (parent &&
-        messages_inherit(chain, parent, number_of_session(parent, event->session), err) < 0)
+    if (parent && inherit(chain, parent, err) < 0)
         return -1;
     chain->inherited = parent != NULL;
     progress_start(chain);

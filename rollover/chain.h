@@ -55,7 +55,8 @@ struct chain {
     uint64_t window;
     cJSON *settings; /* model, permission mode and the like, in the harness's own terms */
     cJSON *jobs;     /* live background jobs: id to command */
-    /* Every session, oldest first: {number, harness, session, transcript, started_at}. */
+    /* The latest, oldest first: {number, harness, session, transcript, started_at}. roster.h has
+     * them all. */
     cJSON *sessions;
 
     /* How far its transcript has been taken in. */

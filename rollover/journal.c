@@ -30,23 +30,31 @@ int journal_append(const struct chain *chain, const char *name, const cJSON *rec
     return json_file_append(path, record, durable, err);
 }
 
-cJSON *journal_read(const struct chain *chain, const char *name, struct error *err) {
+int journal_visit(const struct chain *chain, const char *name, journal_visitor *visit,
+                  void *context, struct error *err) {
     AUTO_FREE char *path = chain_path(chain, name);
-    AUTO_JSON *records = json_new_array();
     if (access(path, F_OK) < 0 && errno == ENOENT)
-        return json_take(&records);
+        return 0;
     AUTO_BUF text = {0};
     if (file_read(path, JOURNAL_MAX_BYTES, &text, err) < 0)
-        return NULL;
+        return -1;
     struct bytes rest = buf_bytes(&text), line;
     while (bytes_next_line(&rest, &line)) {
         AUTO_JSON *record = json_parse(line, NULL);
-        if (json_u64_or(record, "version", 0) > JOURNAL_VERSION) {
-            error_set(err, ERROR_INPUT, "'%s' is from a newer reverify; upgrade to read it", path);
-            return NULL;
-        }
+        if (json_u64_or(record, "version", 0) > JOURNAL_VERSION)
+            return error_set(err, ERROR_INPUT, "'%s' is from a newer reverify; upgrade to read it",
+                             path);
         if (cJSON_IsObject(record))
-            json_add(records, NULL, json_take(&record));
+            visit(&record, context);
     }
-    return json_take(&records);
+    return 0;
+}
+
+static void collect(cJSON **record, void *records) {
+    json_add(records, NULL, json_take(record));
+}
+
+cJSON *journal_read(const struct chain *chain, const char *name, struct error *err) {
+    AUTO_JSON *records = json_new_array();
+    return journal_visit(chain, name, collect, records, err) < 0 ? NULL : json_take(&records);
 }

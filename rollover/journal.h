@@ -7,6 +7,11 @@ NEVER_NULL cJSON *journal_record(const struct chain *chain, const char *kind);
 /* The caller holds the chain's lock. */
 int journal_append(const struct chain *chain, const char *name, const cJSON *record, bool durable,
                    struct error *err);
-/* All records, as an array. A missing file has none, a line torn by a crash is passed over, and a
- * newer record is an error. */
+/* May keep the record, with json_take. */
+typedef void journal_visitor(cJSON **record, void *context);
+/* Visits the records in order, holding one at a time. A missing file has none, a line torn by a
+ * crash is passed over, and a newer record is an error. */
+int journal_visit(const struct chain *chain, const char *name, journal_visitor *visit,
+                  void *context, struct error *err);
+/* The same records, as an array. */
 cJSON *journal_read(const struct chain *chain, const char *name, struct error *err);

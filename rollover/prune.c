@@ -7,6 +7,7 @@
 #include "rollover/chain.h"
 #include "rollover/host.h"
 #include "rollover/locate.h"
+#include "rollover/roster.h"
 
 #include <sys/stat.h>
 #include <time.h>
@@ -64,8 +65,11 @@ static bool is_old(const char *path, const void *seconds) {
 /* A harness with no transcript of its own has one that we keep. */
 static int remove_own_transcripts(const struct chain *chain, struct error *err) {
     AUTO_FREE char *ours = state_path("transcripts/");
+    AUTO_JSON *roster = roster_read(chain, err);
+    if (!roster)
+        return -1;
     const cJSON *session;
-    cJSON_ArrayForEach (session, chain->sessions) {
+    cJSON_ArrayForEach (session, roster) {
         const char *path = json_text(session, "transcript");
         if (text_starts_with(path, ours) && !strstr(path, "/../") && dir_remove_tree(path, err) < 0)
             return -1;

@@ -21,27 +21,32 @@ int sent_record(const struct chain *chain, const char *text, struct error *err) 
     return journal_append(chain, SENT_JOURNAL, record, true, err);
 }
 
+struct match {
+    struct bytes solid;
+    size_t longest;
+};
+
+static void try_prefix(cJSON **record, void *context) {
+    struct match *match = context;
+    struct bytes start;
+    if (!bytes_slice(match->solid, 0, json_u64_or(*record, "bytes", 0), &start) ||
+        start.len <= match->longest)
+        return;
+    struct sha256 hash = sha256_of(start);
+    if (json_text_is(*record, "sha256", hash.hex))
+        match->longest = start.len;
+}
+
 int sent_match(const struct chain *chain, const char *text, size_t *len, struct error *err) {
-    AUTO_JSON *records = journal_read(chain, SENT_JOURNAL, err);
-    if (!records)
-        return -1;
     AUTO_BUF solid = {0};
     add_without_space(&solid, text);
-    size_t longest = 0;
-    const cJSON *record;
-    cJSON_ArrayForEach (record, records) {
-        struct bytes start;
-        if (!bytes_slice(buf_bytes(&solid), 0, json_u64_or(record, "bytes", 0), &start) ||
-            start.len <= longest)
-            continue;
-        struct sha256 hash = sha256_of(start);
-        if (json_text_is(record, "sha256", hash.hex))
-            longest = start.len;
-    }
+    struct match match = {buf_bytes(&solid)};
+    if (journal_visit(chain, SENT_JOURNAL, try_prefix, &match, err) < 0)
+        return -1;
     const char *end = text;
-    for (size_t seen = 0; seen < longest; end++)
+    for (size_t seen = 0; seen < match.longest; end++)
         seen += !byte_is_space((uint8_t)*end);
-    while (longest > 0 && byte_is_space((uint8_t)*end))
+    while (match.longest > 0 && byte_is_space((uint8_t)*end))
         end++;
     *len = (size_t)(end - text);
     return 0;

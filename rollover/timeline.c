@@ -8,6 +8,7 @@
 #include "rollover/journal.h"
 #include "rollover/messages.h"
 #include "rollover/receipt_read.h"
+#include "rollover/roster.h"
 
 #include <inttypes.h>
 
@@ -155,6 +156,9 @@ static int fill_sessions(const struct chain *chain, const struct sessions *sessi
 }
 
 cJSON *timeline_of_chain(const struct chain *chain, struct error *err) {
+    AUTO_JSON *roster = roster_read(chain, err);
+    if (!roster)
+        return NULL;
     AUTO_JSON *timeline = json_new_object();
     json_add_text(timeline, "chain", chain->id);
     json_add_text(timeline, "project", chain->project);
@@ -164,7 +168,7 @@ cJSON *timeline_of_chain(const struct chain *chain, struct error *err) {
     cJSON *list = json_add_array(timeline, "sessions");
     struct sessions sessions = {0};
     const cJSON *stored;
-    cJSON_ArrayForEach (stored, chain->sessions)
+    cJSON_ArrayForEach (stored, roster)
         ARRAY_PUSH(sessions, add_session(list, stored));
     int status = fill_sessions(chain, &sessions, err);
     free(sessions.items);

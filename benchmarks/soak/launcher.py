@@ -10,6 +10,7 @@ from model import Reply, Turn
 from rollover_check import FINISHED, REQUEST, Agent, Run
 
 STUBBORN = "trap '' TERM HUP; while :; do sleep 1; done # stubborn"
+MEMORY_FIELDS = {"resident_kib": "VmRSS:", "private_kib": "RssAnon:", "peak_kib": "VmHWM:"}
 
 
 def stubborn_processes() -> int:
@@ -32,8 +33,9 @@ class Soak(Agent):
     def __call__(self, turn: Turn) -> Reply:
         if not any(role == "tool" for role, _ in turn.messages):
             process = Path(f"/proc/{self.launcher}")
-            resident = (process / "status").read_text().partition("VmRSS:")[2].split()[0]
-            self.samples.append({"resident_kib": int(resident), "descriptors": len(list(process.glob("fd/*"))),
+            status = (process / "status").read_text()
+            memory = {name: int(status.partition(field)[2].split()[0]) for name, field in MEMORY_FIELDS.items()}
+            self.samples.append({**memory, "descriptors": len(list(process.glob("fd/*"))),
                                  "left_over": stubborn_processes()})
         return super().__call__(turn)
 

@@ -147,6 +147,8 @@ static void next_child(struct launcher *launcher) {
     terminal_restore(&launcher->terminal, !is_headless(launcher));
     AUTO(order_release) struct order order = {0};
     carry_out(launcher, run_next(&launcher->run, launcher->news, &order, launcher->err), &order);
+    /* An opening may have taken a scan of the whole project, and now we wait for hours. */
+    platform_release_memory();
 }
 
 static void on_timeout(uv_timer_t *timer) {
