@@ -235,7 +235,7 @@ def test_ctrl_z_resize_and_ctrl_c_act_as_with_the_bare_cli(name):
     screen.shows("Stopped")
     screen.type("clear; fg\n")
     screen.shows(chain.harness.READY)
-    screen._tmux("resize-window", "-x", "200", "-y", "50")
+    screen.resize(200, 50)
     screen.shows("─" * 190)
     pid = cli_pid(chain)
 
