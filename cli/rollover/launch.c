@@ -4,6 +4,7 @@
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/rollover/commands.h"
+#include "drivers/harness/newer_options.h"
 #include "rollover/chain.h"
 #include "rollover/launcher/launcher.h"
 #include "rollover/locate.h"
@@ -106,6 +107,7 @@ static int launch(const struct args *args, const char *name, size_t first_word,
                                                                  !isatty(STDOUT_FILENO)};
     for (size_t i = first_word; i < args->operands.count; i++)
         strlist_add(&invocation.words, args->operands.items[i]);
+    newer_options_attach_values(harness->name, harness->grammar, &invocation.words);
     harness->understand(&invocation);
 
     /* Running unguarded is no answer to someone who asked for a chain or set it a bound. */

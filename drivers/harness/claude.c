@@ -27,6 +27,10 @@ static const struct grammar grammar = {
     .many_values =
         NAMES("--add-dir", "--allowedTools", "--allowed-tools", "--betas", "--disallowedTools",
               "--disallowed-tools", "--file", "--mcp-config", "--tools"),
+    .switches = NAMES("--print", "--continue", "--verbose", "--dangerously-skip-permissions",
+                      "--allow-dangerously-skip-permissions", "--fork-session", "--ide", "--chrome",
+                      "--restricted", "--include-partial-messages", "--strict-mcp-config",
+                      "--disable-slash-commands"),
 };
 
 static const char *const *const subcommands = NAMES(
@@ -240,6 +244,7 @@ const struct harness harness_claude = {
     .install_hint = "npm install -g @anthropic-ai/claude-code",
     .resume_command = "claude --resume",
     .session_variable = "CLAUDE_CODE_SESSION_ID",
+    .grammar = &grammar,
     .transcript = &claude_transcript,
     .has_background_sessions = true,
     .outlasts_jobs = true,

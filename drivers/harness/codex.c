@@ -21,6 +21,10 @@ static const struct grammar grammar = {
                        "--ask-for-approval", "--thread-source", "--cyber-access-program",
                        "--output-schema", "--color", "-o", "--output-last-message"),
     .many_values = NAMES("-i", "--image"),
+    .switches = NAMES("--json", "--last", "--search", "--oss", "--skip-git-repo-check", "--yolo",
+                      "--dangerously-bypass-approvals-and-sandbox", "--approve-for-me",
+                      "--no-daemon", "--no-alt-screen", "--worktree"),
+    .headless_subcommand = "exec",
 };
 
 static const char *const *const other_subcommands =
@@ -257,6 +261,7 @@ const struct harness harness_codex = {
     .install_hint = "npm install -g @openai/codex",
     .resume_command = "codex resume",
     .session_variable = "CODEX_SESSION_ID",
+    .grammar = &grammar,
     .transcript = &codex_transcript,
     .understand = understand,
     .prepare = prepare,

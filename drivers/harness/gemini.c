@@ -16,6 +16,7 @@ static const struct grammar grammar = {
               "--session-id", "--delete-session", "--fake-responses", "--fake-responses-non-strict",
               "--record-responses"),
     .optional_value = NAMES("-r", "--resume", "-w", "--worktree"),
+    .switches = NAMES("--yolo", "--debug", "--sandbox", "--screen-reader"),
 };
 
 static const char *const *const subcommands =
@@ -120,6 +121,7 @@ const struct harness harness_gemini = {
     .name = "gemini",
     .title = "Gemini CLI",
     .install_hint = "npm install -g @google/gemini-cli",
+    .grammar = &grammar,
     .transcript = &gemini_transcript,
     .understand = understand,
     .prepare = prepare,

@@ -3,6 +3,8 @@
 #include "base/strlist.h"
 #include "drivers/harness/transcript.h"
 
+struct grammar;
+
 /* The user's command line, understood. */
 struct invocation {
     struct strlist words; /* as given, without the program */
@@ -50,6 +52,7 @@ struct harness {
     const char *install_hint;
     const char *resume_command;   /* followed by a session id, it reopens that session */
     const char *session_variable; /* gives its tools the session id; may be NULL */
+    const struct grammar *grammar;
     const struct transcript_format *transcript;
     bool has_background_sessions;
     bool outlasts_jobs; /* headless, it does not exit while a background job runs */

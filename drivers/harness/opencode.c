@@ -14,6 +14,9 @@ static const struct grammar grammar = {
               "--hostname", "--mdns-domain", "--replay-limit", "--variant", "--command", "--format",
               "--title", "--attach", "--dir", "-p", "--password", "-u", "--username"),
     .many_values = NAMES("--cors", "-f", "--file"),
+    .switches = NAMES("--continue", "--fork", "--auto", "--thinking", "--interactive", "--mini",
+                      "--print-logs"),
+    .headless_subcommand = "run",
 };
 
 static const char *const *const other_subcommands =
@@ -143,6 +146,7 @@ const struct harness harness_opencode = {
     .install_hint = "npm install -g opencode-ai",
     .resume_command = "opencode -s",
     .session_variable = "REVERIFY_OPENCODE_SESSION",
+    .grammar = &grammar,
     .transcript = &opencode_transcript,
     .understand = understand,
     .prepare = prepare,

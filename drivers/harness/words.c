@@ -6,7 +6,7 @@ static bool is_option(const char *text) {
     return text[0] == '-' && text[1] != '\0';
 }
 
-static bool takes_value(const struct grammar *grammar, const char *option) {
+bool grammar_takes_value(const struct grammar *grammar, const char *option) {
     return names_include(grammar->one_value, option) ||
            names_include(grammar->optional_value, option) ||
            names_include(grammar->many_values, option);
@@ -24,7 +24,7 @@ static void add_options(const struct grammar *grammar, const char *text, struct 
     for (const char *letter = text + 1; text[1] != '-' && *letter && !value; letter++) {
         char *option = xasprintf("-%c", *letter);
         ARRAY_PUSH(*words, (struct word){.option = option});
-        if (letter[1] && takes_value(grammar, option))
+        if (letter[1] && grammar_takes_value(grammar, option))
             value = letter + 1;
     }
     if (value) {

@@ -8,7 +8,11 @@ struct grammar {
     const char *const *one_value;
     const char *const *optional_value;
     const char *const *many_values;
+    const char *const *switches;     /* the long ones that often stand before a prompt */
+    const char *headless_subcommand; /* which has options of its own; may be NULL */
 };
+
+bool grammar_takes_value(const struct grammar *grammar, const char *option);
 
 struct word {
     char *option;          /* NULL for an operand */

@@ -4,6 +4,7 @@
 #include "drivers/harness/codex_overrides.h"
 #include "drivers/harness/codex_wiring.h"
 #include "drivers/harness/harness.h"
+#include "drivers/harness/newer_options.h"
 #include "drivers/harness/words.h"
 
 static void assert_successor(const char *name, const char *const *words, const char *settings,
@@ -69,6 +70,32 @@ TEST(our_codex_hooks_follow_the_users_own) {
     assert_non_null(strstr(trust, ":post_tool_use:0:0\""));
 }
 
+TEST(each_parsers_help_says_which_options_take_values) {
+    static const char help[] = "Options:\n"
+                               "  --teams, --crews <names...>  Like\n"
+                               "                               --plain <this>\n"
+                               "  --plain                      A <tag> or [two]\n"
+                               "  -x, --extra [name]           Maybe\n"
+                               "      --image <FILE>...\n"
+                               "      --colour[=<WHEN>]\n"
+                               "      --loud   make noise      [boolean]\n"
+                               "      --shape  round or flat\n"
+                               "                               [string] [default: \"flat\"]\n"
+                               "  -c, --cors   domains         [array]\n"
+                               "      --last   the end\n"
+                               "\n"
+                               "  message      to send         [array]\n";
+    static const struct {
+        const char *option;
+        enum option_arity arity;
+    } cases[] = {{"--teams", ARITY_MANY},  {"--crews", ARITY_MANY}, {"--team", ARITY_NONE},
+                 {"--plain", ARITY_NONE},  {"--extra", ARITY_ONE},  {"--image", ARITY_MANY},
+                 {"--colour", ARITY_NONE}, {"--loud", ARITY_NONE},  {"--shape", ARITY_ONE},
+                 {"--cors", ARITY_MANY},   {"--last", ARITY_NONE}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_int_equal(help_option_arity(help, cases[i].option), cases[i].arity);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(claude_drops_the_prompt_and_all_that_resumes),
@@ -77,6 +104,7 @@ int main(void) {
         cmocka_unit_test(codex_drops_its_subcommands_and_gets_the_sandbox_in_force),
         cmocka_unit_test(the_trust_hash_is_the_one_that_codex_computes),
         cmocka_unit_test(our_codex_hooks_follow_the_users_own),
+        cmocka_unit_test(each_parsers_help_says_which_options_take_values),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
