@@ -25,7 +25,26 @@ void fd_release(int *fd) {
     errno = saved;
 }
 
+static int refuse_size(const char *name, size_t max_bytes, struct error *err) {
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB"};
+    size_t unit = 0;
+    for (; max_bytes > 0 && max_bytes % KIB == 0 && unit + 1 < COUNT_OF(units); unit++)
+        max_bytes /= KIB;
+    return error_set(err, ERROR_INPUT, "'%s' is over the limit of %zu %s", name, max_bytes,
+                     units[unit]);
+}
+
+/* 0 for a pipe or a device, which shows its size only by being read. */
+static uint64_t bytes_left(int fd) {
+    struct stat status;
+    if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
+        return 0;
+    return (uint64_t)MAX_OF(status.st_size - lseek(fd, 0, SEEK_CUR), 0);
+}
+
 int fd_read_all(int fd, const char *name, size_t max_bytes, struct buf *out, struct error *err) {
+    if (bytes_left(fd) > max_bytes)
+        return refuse_size(name, max_bytes, err);
     for (size_t total = 0;;) {
         char chunk[16384];
         ssize_t got = read(fd, chunk, sizeof chunk);
@@ -37,8 +56,7 @@ int fd_read_all(int fd, const char *name, size_t max_bytes, struct buf *out, str
             return error_errno(err, "cannot read '%s'", name);
         total += (size_t)got;
         if (total > max_bytes)
-            return error_set(err, ERROR_INPUT, "'%s' is over the limit of %zu bytes", name,
-                             max_bytes);
+            return refuse_size(name, max_bytes, err);
         buf_append(out, chunk, (size_t)got);
     }
 }

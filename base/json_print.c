@@ -1,5 +1,6 @@
 /* cJSON's printer lets DEL and C1 controls through and indents with tabs, so we print ourselves. */
 #include "base/json.h"
+#include "base/steering.h"
 #include "base/text.h"
 
 void json_print_string(struct buf *out, const char *text) {
@@ -21,7 +22,7 @@ void json_print_string(struct buf *out, const char *text) {
             buf_append(out, (const char[]){'\\', letters[escape - special]}, 2);
         else if (len == 0)
             buf_add(out, "\\ufffd");
-        else if (c <= 0x9f || c == 0x2028 || c == 0x2029)
+        else if (char_steers_display(c))
             buf_printf(out, "\\u%04x", c);
         else
             buf_append(out, rest.data, len);

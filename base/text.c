@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/steering.h"
+
 #include <ctype.h>
 
 bool text_ends_with(const char *text, const char *suffix) {
@@ -57,66 +59,8 @@ size_t utf8_prefix_len(struct bytes text, size_t limit) {
     return limit;
 }
 
-enum encoding { UTF_8, UTF_16LE, UTF_16BE };
-
-static size_t utf16_decode(struct bytes text, bool big_endian, uint32_t *code_point) {
-    uint64_t high, low;
-    if (!bytes_uint(text, 0, 2, big_endian, &high))
-        return 0;
-    *code_point = (uint32_t)high;
-    if (!is_surrogate(high))
-        return 2;
-    if (high > 0xdbff || !bytes_uint(text, 2, 2, big_endian, &low) || low < 0xdc00 || low > 0xdfff)
-        return 0;
-    *code_point = (uint32_t)(0x10000 + ((high - 0xd800) << 10) + (low - 0xdc00));
-    return 4;
-}
-
-/* Takes off the BOM. Without one, UTF-16 shows by the zero half of its first character. */
-static enum encoding detect_encoding(struct bytes *text) {
-    static const char *const marks[] = {
-        [UTF_8] = "\xef\xbb\xbf", [UTF_16LE] = "\xff\xfe", [UTF_16BE] = "\xfe\xff"};
-    for (unsigned i = 0; i < COUNT_OF(marks); i++) {
-        if (bytes_start_with(*text, marks[i])) {
-            *text = bytes_after(*text, strlen(marks[i]));
-            return (enum encoding)i;
-        }
-    }
-    if (text->len < 2 || text->len % 2 != 0 || !text->data[0] == !text->data[1])
-        return UTF_8;
-    return text->data[0] ? UTF_16LE : UTF_16BE;
-}
-
-int text_decode(struct bytes saved, struct buf *out, struct error *err) {
-    enum encoding encoding = detect_encoding(&saved);
-    if (encoding == UTF_8 && !memchr(saved.data, '\r', saved.len) &&
-        !memchr(saved.data, '\0', saved.len) && utf8_is_valid(saved)) {
-        buf_add_bytes(out, saved);
-        return 0;
-    }
-    size_t line = 1;
-    for (uint32_t c = 0, previous = 0; saved.len > 0; previous = c) {
-        size_t len = encoding == UTF_8 ? utf8_decode(saved, &c)
-                                       : utf16_decode(saved, encoding == UTF_16BE, &c);
-        if (len == 0 || c == 0)
-            return error_set(err, ERROR_INPUT, "line %zu is not %s text; save the file as UTF-8",
-                             line, encoding == UTF_8 ? "UTF-8" : "UTF-16");
-        if (c == '\n' && previous == '\r')
-            buf_truncate(out, out->len - 1);
-        line += c == '\n';
-        utf8_encode(out, c);
-        saved = bytes_after(saved, len);
-    }
-    return 0;
-}
-
-static bool steers_display(uint32_t c) {
-    return c < 0x20 || (c >= 0x7f && c <= 0x9f) || (c >= 0x2028 && c <= 0x202e) ||
-           (c >= 0x2066 && c <= 0x2069);
-}
-
 static bool steers_block(uint32_t c) {
-    return c != '\n' && c != '\t' && steers_display(c);
+    return c != '\n' && c != '\t' && char_steers_display(c);
 }
 
 static bool is_nul(uint32_t c) {
@@ -146,7 +90,7 @@ static void escape(struct buf *out, struct bytes text, bool (*must_escape)(uint3
 }
 
 void text_escape_line(struct buf *out, struct bytes text) {
-    escape(out, text, steers_display);
+    escape(out, text, char_steers_display);
 }
 
 void text_escape_block(struct buf *out, struct bytes text) {

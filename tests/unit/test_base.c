@@ -30,6 +30,8 @@ TEST(text_reads_the_same_however_it_was_saved) {
     struct error err = {0};
     assert_int_equal(text_decode(bytes_of("a\n\xe9"), &text, &err), -1);
     assert_non_null(strstr(err.message, "line 2"));
+    assert_int_equal(text_decode(bytes_from("\xff\xfe\n\0\n\0\0\xd8\n\0", 10), &text, &err), -1);
+    assert_non_null(strstr(err.message, "line 3 is not UTF-16 text"));
 }
 
 TEST(escaped_text_stays_on_one_line) {
