@@ -9,13 +9,20 @@
 #include "rollover/progress.h"
 #include "rollover/runs.h"
 
-enum { LAG_WAIT_MS = 1500, LAG_POLL_MS = 15 };
+enum { LAG_WAIT_MS = 1500, LAG_POLL_MS = 15, MAX_JOBS = 200 };
 
 struct intake {
     struct chain *chain;
     struct error *err;
     bool failed;
+    struct message_index messages;
+    struct map progress;
 };
+
+static void intake_release(struct intake *intake) {
+    message_index_release(&intake->messages);
+    map_release(&intake->progress);
+}
 
 void intake_keep_text(char **slot, const char *text) {
     char *masked = mask_credentials(text);
@@ -57,6 +64,8 @@ static void note_job(struct chain *chain, const struct transcript_item *item) {
         AUTO_FREE char *command = mask_credentials(item->text ? item->text : "");
         json_add_text(chain->jobs, item->id, command);
     }
+    if (cJSON_GetArraySize(chain->jobs) > MAX_JOBS)
+        cJSON_DeleteItemFromArray(chain->jobs, 0);
 }
 
 static void note_state(struct chain *chain, const struct transcript_item *item) {
@@ -106,9 +115,10 @@ static void visit(const struct transcript_item *item, void *context) {
     struct chain *chain = intake->chain;
     if (intake->failed)
         return;
-    int spoke =
-        fork_note(chain, item, intake->err) < 0 ? -1 : messages_note(chain, item, intake->err);
-    intake->failed = spoke < 0 || progress_note(chain, item, intake->err) < 0 ||
+    int spoke = fork_note(chain, item, intake->err) < 0
+                    ? -1
+                    : messages_note(chain, &intake->messages, item, intake->err);
+    intake->failed = spoke < 0 || progress_note(chain, &intake->progress, item, intake->err) < 0 ||
                      runs_note(chain, item, intake->err) < 0;
     if (spoke > 0) {
         chain->spoke_at = item->offset + 1;
@@ -133,7 +143,7 @@ int intake_sync(struct chain *chain, struct error *err) {
     const struct harness *harness = harness_find(chain->harness);
     if (!harness || !chain->transcript)
         return 0;
-    struct intake intake = {chain, err};
+    AUTO(intake_release) struct intake intake = {chain, err};
     struct transcript_reader reader = {chain->read_memory, chain->read_offset, visit, &intake};
     if (transcript_scan(harness->transcript, chain->transcript, &reader, err) < 0 || intake.failed)
         return -1;
@@ -177,7 +187,8 @@ int intake_add_words(struct chain *chain, const char *text, struct error *err) {
     /* An offset just inside the next line, where no item of the transcript can have it. */
     struct transcript_item item = {TRANSCRIPT_USER, chain->read_offset + ++chain->added_words,
                                    .text = text};
-    if (messages_note(chain, &item, err) < 0)
+    AUTO_MESSAGE_INDEX index = {0};
+    if (messages_note(chain, &index, &item, err) < 0)
         return -1;
     chain->spoke_at = item.offset + 1;
     return 0;

@@ -22,29 +22,6 @@
 
 enum { TODOS_VERSION = 1, SHORT_REPLY_BYTES = 160, BARE_REPLY_BYTES = 16, QUESTION_BYTES = 600 };
 
-static bool in_session(const cJSON *record, const struct chain *chain) {
-    return json_u64_or(record, "session", 0) == chain->session_number;
-}
-
-static bool has_same(const cJSON *a, const cJSON *b, const char *key) {
-    return text_equal(json_text_or(a, key, ""), json_text_or(b, key, ""));
-}
-
-/* Adds `record` unless its item has come before: after a crash, or again under the same id. */
-static int add_once(const struct chain *chain, const cJSON *records, const cJSON *record,
-                    struct error *err) {
-    const cJSON *old;
-    cJSON_ArrayForEach (old, records) {
-        if (in_session(old, chain) && has_same(old, record, "kind") &&
-            (json_text(record, "id") ||
-             json_u64_or(old, "offset", 0) == json_u64_or(record, "offset", 0)) &&
-            has_same(old, record, "id") && has_same(old, record, "text") &&
-            (!json_text(record, "label") || has_same(old, record, "question")))
-            return 0;
-    }
-    return journal_append(chain, MESSAGES_JOURNAL, record, true, err);
-}
-
 static cJSON *record_of(const struct chain *chain, const char *kind,
                         const struct transcript_item *item) {
     cJSON *record = journal_record(chain, kind);
@@ -56,13 +33,8 @@ static cJSON *record_of(const struct chain *chain, const char *kind,
     return record;
 }
 
-static bool opens_session(const struct chain *chain, const cJSON *records, uint64_t offset) {
-    const cJSON *record;
-    cJSON_ArrayForEach (record, records) {
-        if (in_session(record, chain) && json_u64_or(record, "offset", UINT64_MAX) < offset)
-            return false;
-    }
-    return true;
+static bool opens_session(const struct message_index *index, uint64_t offset) {
+    return offset <= index->first_offset;
 }
 
 /* What the model said since our request for a hand-off was said to us. */
@@ -73,7 +45,8 @@ static char *answer_to_user(const struct chain *chain) {
 }
 
 /* A short reply means nothing without the end of what the model had just said. */
-static char *question_before(const struct chain *chain, const cJSON *records, const char *reply) {
+static char *question_before(const struct chain *chain, const struct message_index *index,
+                             const char *reply) {
     AUTO_FREE char *masked = strlen(reply) <= SHORT_REPLY_BYTES ? answer_to_user(chain) : NULL;
     if (!masked)
         return NULL;
@@ -84,63 +57,62 @@ static char *question_before(const struct chain *chain, const cJSON *records, co
         return NULL;
     AUTO_FREE char *question =
         xasprintf("%s%.*s", end.len < whole.len ? "..." : "", (int)end.len, end.data);
-    const cJSON *latest = records->child ? records->child->prev : NULL;
-    return json_text_is(latest, "question", question) ? NULL : memory_take(&question);
+    return text_equal(index->latest_question, question) ? NULL : memory_take(&question);
 }
 
-static int note_words(const struct chain *chain, const cJSON *records,
+static int note_words(const struct chain *chain, struct message_index *index,
                       const struct transcript_item *item, struct error *err) {
     AUTO_JSON *record = record_of(chain, "user", item);
     mask_add_text(record, "text", item->text);
     mask_add_text(record, "label", item->label);
-    AUTO_FREE char *asked = item->label ? NULL : question_before(chain, records, item->text);
+    AUTO_FREE char *asked = item->label ? NULL : question_before(chain, index, item->text);
     mask_add_text(record, "question", item->question ? item->question : asked);
     if (cJSON_GetArraySize(item->data) > 0 &&
         attachments_save(chain, item->data, json_add_array(record, "attachments"), err) < 0)
         return -1;
-    if (add_once(chain, records, record, err) < 0)
+    if (message_index_add(index, chain, record, err) < 0)
         return -1;
     conversation_note(chain, item, NULL);
     return 1;
 }
 
-static int note_prompt(const struct chain *chain, const cJSON *records,
+static int note_prompt(const struct chain *chain, struct message_index *index,
                        const struct transcript_item *item, struct error *err) {
-    if (!opens_session(chain, records, item->offset))
+    if (!opens_session(index, item->offset))
         return 0; /* only the first matters */
     AUTO_JSON *record = record_of(chain, "prompt", item);
-    return add_once(chain, records, record, err);
+    return message_index_add(index, chain, record, err);
 }
 
-static int note_user(const struct chain *chain, const cJSON *records,
+static int note_user(const struct chain *chain, struct message_index *index,
                      const struct transcript_item *item, struct error *err) {
     struct transcript_item words = *item;
     words.text = item->text ? item->text : "";
     if (item->label)
-        return note_words(chain, records, &words, err);
+        return note_words(chain, index, &words, err);
     size_t ours = 0;
     if (sent_is_tagged(words.text)) {
         if (sent_match(chain, words.text, &ours, err) < 0)
             return -1;
-        if (ours == 0 && opens_session(chain, records, item->offset))
+        if (ours == 0 && opens_session(index, item->offset))
             ours = strlen(words.text);
     }
     words.text += ours;
     if (!*words.text && cJSON_GetArraySize(item->data) == 0)
-        return note_prompt(chain, records, item, err);
-    return note_words(chain, records, &words, err);
+        return note_prompt(chain, index, item, err);
+    return note_words(chain, index, &words, err);
 }
 
-static int note_attached(const struct chain *chain, const cJSON *records,
+static int note_attached(const struct chain *chain, struct message_index *index,
                          const struct transcript_item *item, struct error *err) {
     AUTO_JSON *record = record_of(chain, "attached", item);
     if (attachments_save(chain, item->data, json_add_array(record, "attachments"), err) < 0)
         return -1;
-    return add_once(chain, records, record, err);
+    return message_index_add(index, chain, record, err);
 }
 
 /* The harness's own file comes first. The model can edit that, so the approved text is kept too. */
-static int note_plan(const struct chain *chain, const cJSON *records,
+static int note_plan(const struct chain *chain, struct message_index *index,
                      const struct transcript_item *item, struct error *err) {
     AUTO_JSON *record = record_of(chain, "user", item);
     json_add_text(record, "text", "");
@@ -149,7 +121,7 @@ static int note_plan(const struct chain *chain, const cJSON *records,
     mask_add_text(paths, NULL, item->text);
     if (item->output && attachments_save_text(chain, item->output, paths, err) < 0)
         return -1;
-    return add_once(chain, records, record, err) < 0 ? -1 : 1;
+    return message_index_add(index, chain, record, err) < 0 ? -1 : 1;
 }
 
 static int note_todos(const struct chain *chain, const char *list, struct error *err) {
@@ -167,14 +139,14 @@ char *messages_todos(const struct chain *chain) {
     return *list ? xstrdup(list) : NULL;
 }
 
-static int note_typed(const struct chain *chain, const cJSON *records,
+static int note_typed(const struct chain *chain, struct message_index *index,
                       const struct transcript_item *item, struct error *err) {
     AUTO_JSON *record = record_of(chain, "typed", item);
     mask_add_text(record, "text", item->text);
-    return add_once(chain, records, record, err);
+    return message_index_add(index, chain, record, err);
 }
 
-typedef int note_function(const struct chain *chain, const cJSON *records,
+typedef int note_function(const struct chain *chain, struct message_index *index,
                           const struct transcript_item *item, struct error *err);
 
 static note_function *noter_of(const struct transcript_item *item) {
@@ -196,13 +168,11 @@ static note_function *noter_of(const struct transcript_item *item) {
     }
 }
 
-int messages_note(const struct chain *chain, const struct transcript_item *item,
-                  struct error *err) {
+int messages_note(const struct chain *chain, struct message_index *index,
+                  const struct transcript_item *item, struct error *err) {
     note_function *note = noter_of(item);
-    if (note) {
-        AUTO_JSON *records = journal_read(chain, MESSAGES_JOURNAL, err);
-        return records ? note(chain, records, item, err) : -1;
-    }
+    if (note)
+        return message_index_load(index, chain, err) < 0 ? -1 : note(chain, index, item, err);
     /* The rest is a convenience, and a failure to keep it must not hold up a rollover. */
     if (item->kind == TRANSCRIPT_TODOS)
         note_todos(chain, item->text, NULL);

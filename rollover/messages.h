@@ -3,14 +3,15 @@
 #pragma once
 #include "drivers/harness/transcript.h"
 #include "rollover/chain.h"
+#include "rollover/message_index.h"
 #include "rollover/pins.h"
 
-#define MESSAGES_JOURNAL "messages.jsonl"
 #define MESSAGE_BY_PLAN "plan" /* a label beside those of transcript.h: a plan was approved */
 
 /* Takes every item of the latest session's transcript, in order. An item may come again after a
  * crash. Returns 1 if it was the user's own words, 0 if not, and -1 on failure. */
-int messages_note(const struct chain *chain, const struct transcript_item *item, struct error *err);
+int messages_note(const struct chain *chain, struct message_index *index,
+                  const struct transcript_item *item, struct error *err);
 /* Records a prompt of ours, so that it is never taken for the user's, even with other white space.
  * If more follows it in one message, that part is the user's. */
 int messages_note_sent(const struct chain *chain, const char *text, struct error *err);

@@ -10,7 +10,7 @@
 #include "verifier/folder/content_id.h"
 #include "verifier/folder/shell.h"
 
-enum { START_TIME_MS = 2000, SCAN_TIME_MS = 3000, MAX_FILES_PER_COMMAND = 64 };
+enum { START_TIME_MS = 2000, SCAN_TIME_MS = 3000, MAX_FILES_PER_COMMAND = 64, HASH_DIGITS = 16 };
 #define MAX_LOG_BYTES (64 * MIB)
 static const char log_name[] = "progress.log";
 static const char version_line[] = "version 1\n";
@@ -26,15 +26,27 @@ static int read_log(const char *path, struct buf *log, struct error *err) {
     return 0;
 }
 
-static int note(const struct chain *chain, const char *kind, const char *value, struct error *err) {
-    AUTO_FREE char *path = chain_path(chain, log_name);
-    AUTO_FREE char *thing = xasprintf("%s:%s", kind, value);
-    struct sha256 hash = sha256_of(bytes_of(thing));
-    AUTO_FREE char *line = xasprintf("%.16s\n", hash.hex);
+static int load_seen(const char *path, struct map *seen, struct error *err) {
     AUTO_BUF log = {0};
     if (read_log(path, &log, err) < 0)
         return -1;
-    return bytes_contain(buf_bytes(&log), line) ? 0 : file_append(path, bytes_of(line), false, err);
+    for (struct bytes rest = buf_bytes(&log), line; bytes_next_line(&rest, &line);)
+        map_slot(seen, line);
+    return 0;
+}
+
+static int note(const struct chain *chain, struct map *seen, const char *kind, const char *value,
+                struct error *err) {
+    AUTO_FREE char *path = chain_path(chain, log_name);
+    if (seen->count == 0 && load_seen(path, seen, err) < 0)
+        return -1;
+    AUTO_FREE char *thing = xasprintf("%s:%s", kind, value);
+    struct sha256 hash = sha256_of(bytes_of(thing));
+    if (map_find(seen, bytes_from(hash.hex, HASH_DIGITS)))
+        return 0;
+    map_slot(seen, bytes_from(hash.hex, HASH_DIGITS));
+    hash.hex[HASH_DIGITS] = '\n';
+    return file_append(path, bytes_from(hash.hex, HASH_DIGITS + 1), false, err);
 }
 
 /* Each session reads and writes new files of ours, such as its hand-off. */
@@ -45,20 +57,20 @@ static bool is_ours(const struct chain *chain, const char *path) {
     return path_below(in_project, path) || path_below(private, path);
 }
 
-static int note_file(const struct chain *chain, const char *cwd, const char *name, bool edited,
-                     struct error *err) {
+static int note_file(const struct chain *chain, struct map *seen, const char *cwd, const char *name,
+                     bool edited, struct error *err) {
     AUTO_FREE char *joined = path_join(cwd, name);
     AUTO_FREE char *path = realpath(joined, NULL);
     if (!path || dir_exists(path) || is_ours(chain, path))
         return 0;
     if (!edited)
-        return note(chain, "read", path, err);
+        return note(chain, seen, "read", path, err);
     struct content_id id = content_id_of(path, false);
-    return note(chain, "content", id.text, err);
+    return note(chain, seen, "content", id.text, err);
 }
 
-static int note_command(const struct chain *chain, const char *start, const char *text,
-                        struct error *err) {
+static int note_command(const struct chain *chain, struct map *seen, const char *start,
+                        const char *text, struct error *err) {
     static const char *const readers[] = {
         "cat", "head",    "tail", "sed", "awk",  "less",      "more",    "nl",
         "bat", "grep",    "rg",   "jq",  "diff", "strings",   "objdump", "readelf",
@@ -76,33 +88,35 @@ static int note_command(const struct chain *chain, const char *start, const char
         if (!names_include(readers, path_name(words->items[0])))
             continue;
         for (size_t w = 1; w < words->count && allowance > 0; w++, allowance--)
-            if (note_file(chain, cwd, words->items[w], false, err) < 0)
+            if (note_file(chain, seen, cwd, words->items[w], false, err) < 0)
                 return -1;
     }
     return 0;
 }
 
-int progress_note(const struct chain *chain, const struct transcript_item *item,
+int progress_note(const struct chain *chain, struct map *seen, const struct transcript_item *item,
                   struct error *err) {
     const char *cwd = item->cwd ? item->cwd : chain->project;
     if (!item->text)
         return 0;
     if (item->kind == TRANSCRIPT_COMMAND)
-        return note_command(chain, cwd, item->text, err);
+        return note_command(chain, seen, cwd, item->text, err);
     if (item->kind == TRANSCRIPT_FILE_READ || item->kind == TRANSCRIPT_FILE_EDITED)
-        return note_file(chain, cwd, item->text, item->kind == TRANSCRIPT_FILE_EDITED, err);
+        return note_file(chain, seen, cwd, item->text, item->kind == TRANSCRIPT_FILE_EDITED, err);
     return 0;
 }
 
 int progress_note_fact(const struct chain *chain, struct error *err) {
-    return note(chain, "fact", clock_timestamp().text, err);
+    AUTO_MAP seen = {0};
+    return note(chain, &seen, "fact", clock_timestamp().text, err);
 }
 
 static bool close_period(const struct chain *chain) {
     const struct tree *tree = folder_tree(chain->look, NULL);
     AUTO_FREE char *path = chain_path(chain, log_name);
     AUTO_BUF log = {0};
-    if ((tree && note(chain, "tree", tree->fingerprint.hex, NULL) < 0) ||
+    AUTO_MAP seen = {0};
+    if ((tree && note(chain, &seen, "tree", tree->fingerprint.hex, NULL) < 0) ||
         read_log(path, &log, NULL) < 0)
         return true;
     if (text_ends_with(buf_text(&log), mark))

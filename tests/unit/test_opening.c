@@ -33,7 +33,8 @@ static int tear_down(UNUSED void **state) {
 
 static int say(const char *text) {
     struct transcript_item item = {.kind = TRANSCRIPT_USER, .offset = ++offset, .text = text};
-    return messages_note(chain, &item, NULL);
+    AUTO_MESSAGE_INDEX index = {0};
+    return messages_note(chain, &index, &item, NULL);
 }
 
 static char *repeated(const char *start, const char *middle, size_t times, const char *end) {
@@ -93,7 +94,8 @@ TEST(a_reply_skips_the_remark_about_a_hand_off) {
     for (size_t i = 0; i < COUNT_OF(answers); i++) {
         struct transcript_item item = {
             .kind = TRANSCRIPT_ANSWER, .offset = ++offset, .text = answers[i]};
-        assert_int_equal(messages_note(chain, &item, NULL), 0);
+        AUTO_MESSAGE_INDEX index = {0};
+        assert_int_equal(messages_note(chain, &index, &item, NULL), 0);
         string_replace(&chain->last_answer, answers[i]);
     }
     chain->asked_at = offset;
