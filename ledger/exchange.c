@@ -1,6 +1,7 @@
 #include "ledger/exchange.h"
 
 #include "base/file.h"
+#include "base/map.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "ledger/intake.h"
@@ -89,11 +90,13 @@ struct importing {
     struct target *target; /* NULL if the latest header's was not found */
     cJSON *entries;
     size_t entry_count;
+    struct map missing;
 };
 
 static void importing_release(struct importing *importing) {
     target_close(importing->target);
     json_release(&importing->entries);
+    map_release(&importing->missing);
 }
 
 static int flush(struct importing *importing, struct error *err) {
@@ -121,7 +124,7 @@ static int start_target(struct importing *importing, const cJSON *header, const 
         found = wanted.sha256 ? search(&wanted, place, 0) : folder_of_same_name(&wanted, place);
     }
     const char *name = wanted.path ? wanted.path : wanted.sha256;
-    if (!found && name && !strlist_has(&importing->imported->missing, name))
+    if (!found && name && (*map_slot(&importing->missing, bytes_of(name)))++ == 0)
         strlist_add(&importing->imported->missing, name);
     importing->target = found;
     importing->has_header = true;
@@ -154,7 +157,8 @@ int ledger_import(struct ledger *ledger, struct bytes text, const struct strlist
                   struct error *err) {
     AUTO(importing_release)
     struct importing importing = {ledger, places, options, imported, .entries = json_new_array()};
-    for (uint64_t number = 1; bytes_trim(text).len > 0; number++) {
+    text = bytes_trim(text);
+    for (uint64_t number = 1; text.len > 0; number++) {
         AUTO_JSON *record = json_parse_next(&text, JSON_REPAIR_TEXT, err);
         if (!record || import_record(&importing, &record, err) < 0)
             return error_prefix(err, "record %" PRIu64, number);

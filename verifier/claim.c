@@ -226,7 +226,9 @@ int claims_parse(struct bytes text, cJSON *claims, struct error *err) {
     if (text.len > VERIFY_MAX_CLAIMS_BYTES)
         return error_set(err, ERROR_INPUT, "the claims are over the limit of %d MiB; split them",
                          VERIFY_MAX_CLAIMS_BYTES >> 20);
-    for (struct bytes rest = text; bytes_trim(rest).len;) {
+    while (text.len > 0 && byte_is_space(text.data[text.len - 1]))
+        text.len--;
+    for (struct bytes rest = text; rest.len > 0;) {
         cJSON *value = json_parse_next(&rest, JSON_KEEP_DUPLICATES, err);
         if (!value)
             return fail_at(text, rest, err);

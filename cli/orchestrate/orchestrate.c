@@ -1,4 +1,5 @@
 /* reverify orchestrate */
+#include "base/map.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/orchestrate/commands.h"
@@ -187,13 +188,11 @@ static int check(const struct args *args, struct error *err) {
 }
 
 static void drop_repeated(const struct strlist *targets, struct strlist *distinct) {
-    AUTO_STRLIST paths = {0};
+    AUTO_MAP paths = {0};
     for (size_t i = 0; i < targets->count; i++) {
         AUTO_FREE char *path = path_absolute(targets->items[i]);
-        if (strlist_has(&paths, path))
-            continue;
-        strlist_add(&paths, path);
-        strlist_add(distinct, targets->items[i]);
+        if ((*map_slot(&paths, bytes_of(path)))++ == 0)
+            strlist_add(distinct, targets->items[i]);
     }
 }
 
