@@ -49,17 +49,22 @@ char *policy_stop_reason(const struct chain *chain) {
     return NULL;
 }
 
+/* More than any window, and small enough that the guard's sums cannot wrap. */
+static uint64_t credible(uint64_t tokens) {
+    return MIN_OF(tokens, UINT64_C(1000000000000));
+}
+
 struct guard_facts policy_facts(const struct chain *chain) {
     AUTO_FREE char *stop_reason = policy_stop_reason(chain);
     /* With no successor to start, a finished run breaks no limit. */
     bool ends_by_itself = chain->headless && chain->guard.phase == GUARD_READY &&
                           chain->next_step != NEXT_GO_ON && !chain->failure;
     return (struct guard_facts){
-        .threshold = chain->threshold,
-        .step = chain->step,
-        .tokens = chain->tokens,
-        .first_tokens = chain->first_tokens,
-        .window = chain->fixed_window ? chain->fixed_window : chain->window,
+        .threshold = credible(chain->threshold),
+        .step = credible(chain->step),
+        .tokens = credible(chain->tokens),
+        .first_tokens = credible(chain->first_tokens),
+        .window = credible(chain->fixed_window ? chain->fixed_window : chain->window),
         .user_spoke = MAX_OF(chain->spoke_at, chain->interrupted_at) > chain->asked_at,
         .message_waits = chain->queued > 0,
         .jobs_at_risk = chain->jobs->child && chain->succession == SUCCESSION_LAUNCHER,

@@ -9,11 +9,14 @@
 #include <unistd.h>
 
 enum { TAIL_BYTES = 256 };
+/* A line over the limit is read to its end, where its id may stand, but not for ever. */
+#define MAX_SKIPPED_BYTES (1024 * MIB)
 
 struct server {
     int in, out;
     struct buf line;
-    struct buf tail; /* the last bytes of a line over the limit */
+    struct buf tail;   /* the last bytes of a line over the limit */
+    size_t line_bytes; /* with those that were not kept */
     struct recent_target recent;
 };
 
@@ -38,7 +41,8 @@ static int take_streams(struct server *server, struct error *err) {
 }
 
 static void extend_line(struct server *server, struct bytes more) {
-    bool fits = !server->tail.len && server->line.len + more.len <= RPC_MAX_MESSAGE_BYTES;
+    server->line_bytes += more.len;
+    bool fits = server->line_bytes <= RPC_MAX_MESSAGE_BYTES;
     buf_add_bytes(fits ? &server->line : &server->tail, more);
     if (server->tail.len > TAIL_BYTES) {
         memmove(server->tail.data, server->tail.data + server->tail.len - TAIL_BYTES, TAIL_BYTES);
@@ -52,6 +56,7 @@ static int answer_line(struct server *server, struct error *err) {
                                         : rpc_answer(line, &server->recent);
     buf_release(&server->line);
     buf_release(&server->tail);
+    server->line_bytes = 0;
     if (!reply)
         return 0;
     AUTO_BUF text = {0};
@@ -69,6 +74,9 @@ static int take_chunk(struct server *server, struct bytes chunk, struct error *e
         chunk = bytes_after(chunk, len + 1);
     }
     extend_line(server, chunk);
+    if (server->line_bytes > MAX_SKIPPED_BYTES)
+        return error_set(err, ERROR_INPUT,
+                         "a message may have at most 16 MiB, and this one has no end after 1 GiB");
     return 0;
 }
 

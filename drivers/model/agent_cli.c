@@ -9,9 +9,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { STREAM_COUNT = 3, MAX_OUTPUT_BYTES = 8 * DRIVER_MAX_REPLY_BYTES, MAX_QUOTED_BYTES = 300 };
+enum { WATCH_MS = 100 };
 
 /* The streams are files, so that no pipe can fill, break or be held open by a grandchild. */
 static const char *const stream_names[STREAM_COUNT] = {"stdin", "stdout", "stderr"};
@@ -30,7 +32,8 @@ struct child {
     struct attempt *attempt;
     char *folder;
     uv_process_t process;
-    uv_timer_t deadline;
+    uv_timer_t watch;
+    uint64_t deadline_ms; /* by the loop's clock */
     bool killed;
 };
 
@@ -100,6 +103,16 @@ static void read_stream(const struct child *child, int stream, struct buf *out) 
     file_read(path, MAX_OUTPUT_BYTES, out, NULL);
 }
 
+static bool has_printed_too_much(const struct child *child) {
+    for (int stream = STDOUT_FILENO; stream < STREAM_COUNT; stream++) {
+        AUTO_FREE char *path = path_join(child->folder, stream_names[stream]);
+        struct stat status;
+        if (stat(path, &status) == 0 && status.st_size > MAX_OUTPUT_BYTES)
+            return true;
+    }
+    return false;
+}
+
 static void explain_silence(const struct child *child, int64_t status, int signal) {
     struct model_reply *reply = &child->attempt->reply;
     const char *program = child->supervisor->cli->program;
@@ -108,7 +121,10 @@ static void explain_silence(const struct child *child, int64_t status, int signa
     struct bytes all = bytes_trim(buf_bytes(&errors));
     AUTO_BUF tail = {0};
     text_escape_line(&tail, bytes_after(all, all.len - MIN_OF(all.len, MAX_QUOTED_BYTES)));
-    if (child->killed)
+    if (has_printed_too_much(child))
+        reply_fail(reply, REPLY_FAILED, "what %s printed is over the limit of %d MiB", program,
+                   MAX_OUTPUT_BYTES >> 20);
+    else if (child->killed)
         reply_fail(reply, REPLY_SERVER_FAULT, "%s gave no reply within --timeout", program);
     else if (signal)
         reply_fail(reply, REPLY_SERVER_FAULT, "%s died of signal %d", program, signal);
@@ -119,26 +135,26 @@ static void explain_silence(const struct child *child, int64_t status, int signa
                    program, (int)status, buf_text(&tail));
 }
 
-static void free_child(uv_handle_t *deadline) {
-    struct child *child = deadline->data;
+static void free_child(uv_handle_t *watch) {
+    struct child *child = watch->data;
     dir_remove_tree(child->folder, NULL);
     free(child->folder);
     free(child);
 }
 
-static void close_deadline(uv_handle_t *process) {
+static void close_watch(uv_handle_t *process) {
     struct child *child = process->data;
-    uv_close((uv_handle_t *)&child->deadline, free_child);
+    uv_close((uv_handle_t *)&child->watch, free_child);
 }
 
 static void on_exit_of_child(uv_process_t *process, int64_t status, int signal) {
     struct child *child = process->data;
-    uv_timer_stop(&child->deadline);
+    uv_timer_stop(&child->watch);
     AUTO_BUF output = {0};
     read_stream(child, STDOUT_FILENO, &output);
     if (!agent_cli_read_output(child->supervisor->cli, buf_bytes(&output), &child->attempt->reply))
         explain_silence(child, status, signal);
-    uv_close((uv_handle_t *)process, close_deadline);
+    uv_close((uv_handle_t *)process, close_watch);
     child->attempt->done(child->attempt);
 }
 
@@ -149,8 +165,10 @@ void agent_cli_abort(struct attempt *attempt) {
     uv_kill(-child->process.pid, SIGKILL);
 }
 
-static void on_deadline(uv_timer_t *deadline) {
-    agent_cli_abort(((struct child *)deadline->data)->attempt);
+static void on_watch(uv_timer_t *watch) {
+    const struct child *child = watch->data;
+    if (uv_now(watch->loop) >= child->deadline_ms || has_printed_too_much(child))
+        agent_cli_abort(child->attempt);
 }
 
 static int create_file(const char *folder, const char *name, struct bytes content,
@@ -217,17 +235,18 @@ void agent_cli_start(void *state, struct attempt *attempt) {
     struct child *child = xmalloc(sizeof *child);
     *child = (struct child){supervisor, attempt,
                             xasprintf("%s/%u", supervisor->scratch, supervisor->started++),
-                            .deadline = {.data = child}};
+                            .watch = {.data = child}};
     attempt->work = child;
-    uv_timer_init(supervisor->loop, &child->deadline);
+    uv_timer_init(supervisor->loop, &child->watch);
     if (spawn(child, &attempt->reply.problem) == 0) {
-        uv_timer_start(&child->deadline, on_deadline, supervisor->options->timeout_ms, 0);
+        child->deadline_ms = uv_now(supervisor->loop) + supervisor->options->timeout_ms;
+        uv_timer_start(&child->watch, on_watch, WATCH_MS, WATCH_MS);
         return;
     }
     if (child->process.data)
-        uv_close((uv_handle_t *)&child->process, close_deadline);
+        uv_close((uv_handle_t *)&child->process, close_watch);
     else
-        uv_close((uv_handle_t *)&child->deadline, free_child);
+        uv_close((uv_handle_t *)&child->watch, free_child);
     attempt->reply.kind = REPLY_HALTED;
     attempt->done(attempt);
 }

@@ -1,12 +1,20 @@
 #include "rollover/launcher/relay.h"
 
 #include "base/file.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <unistd.h>
 
+#define MAX_HELD_BYTES (256 * MIB)
+
+/* A pipe gets the CLI's own bytes. A terminal must not be steered by a model's answer. */
 static void print(struct relay *relay, struct buf *text) {
-    if (!relay->reader_gone && fd_write_all(STDOUT_FILENO, buf_bytes(text)) < 0) {
+    AUTO_BUF safe = {0};
+    bool escapes = text->len > 0 && isatty(STDOUT_FILENO);
+    if (escapes)
+        text_escape_block(&safe, buf_bytes(text));
+    if (!relay->reader_gone && fd_write_all(STDOUT_FILENO, buf_bytes(escapes ? &safe : text)) < 0) {
         relay->reader_gone = true;
         if (errno != EPIPE)
             error_errno(&relay->failure, "cannot write the output");
@@ -37,6 +45,10 @@ bool relay_pump(struct relay *relay, int fd) {
             rest = bytes_after(rest, len);
             if (end)
                 take_line(relay);
+        }
+        if (relay->output.held.len + relay->partial_line.len > MAX_HELD_BYTES) {
+            print(relay, &relay->output.held);
+            print(relay, &relay->partial_line);
         }
     }
     return got < 0 && (errno == EAGAIN || errno == EINTR);
