@@ -12,14 +12,19 @@
 
 enum { MAX_TIMEOUT_SECONDS = 600 };
 
+static bool has_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot + 1, extension) == 0;
+}
+
 static const char *choose_language(const struct args *args) {
     const char *named = args_text(args, "lang");
     if (named)
         return text_equal(named, "py") ? "python" : named;
-    if (text_ends_with(args_operand(args, 0), ".pyc"))
+    if (has_extension(args_operand(args, 0), "pyc"))
         return "pyc";
-    bool python = text_ends_with(args_operand(args, 0), ".py") ||
-                  text_ends_with(args_operand(args, 1), ".py");
+    bool python =
+        has_extension(args_operand(args, 0), "py") || has_extension(args_operand(args, 1), "py");
     return python ? "python" : "c";
 }
 

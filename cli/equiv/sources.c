@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "cli/output.h"
 
 #include <unistd.h>
 
@@ -10,22 +11,26 @@ enum { MAX_HEADERS = 64 };
 #define MAX_HEADER_BYTES MIB
 #define MAX_INPUTS_BYTES (64 * MIB)
 
-int source_read(const char *operand, bool python, size_t max_bytes, struct buf *out,
-                struct error *err) {
-    if (access(operand, F_OK) < 0 && strpbrk(operand, "(=\n")) {
-        buf_add(out, operand);
-        return 0;
-    }
+static int read_file(const char *path, bool python, size_t max_bytes, struct buf *out,
+                     struct error *err) {
     AUTO_BUF saved = {0};
-    if (file_read(operand, max_bytes, &saved, err) < 0)
+    if (file_read(path, max_bytes, &saved, err) < 0)
         return -1;
     if (text_decode(buf_bytes(&saved), out, err) == 0)
         return 0;
     if (memchr(buf_text(&saved), 0, saved.len))
-        return error_prefix(err, "'%s' is not source text%s", operand,
+        return error_prefix(err, "'%s' is not source text%s", path,
                             python ? " (a .pyc comes first, with --lang pyc)" : "");
     buf_truncate(out, 0);
     buf_add_bytes(out, buf_bytes(&saved));
+    return 0;
+}
+
+int source_read(const char *operand, bool python, size_t max_bytes, struct buf *out,
+                struct error *err) {
+    if (access(operand, F_OK) == 0 || !strpbrk(operand, "(=\n"))
+        return read_file(operand, python, max_bytes, out, err);
+    buf_add(out, operand);
     return 0;
 }
 
@@ -52,20 +57,30 @@ static bool is_collected(const struct header_list *headers, const char *name) {
     return false;
 }
 
+/* One that cannot be given is no error yet, since an #if may leave it out. */
+static bool read_header(const char *path, size_t collected, struct buf *out) {
+    struct error why = {0};
+    if (collected == MAX_HEADERS)
+        error_set(&why, ERROR_INPUT, "'%s' is past the limit of %d headers", path, MAX_HEADERS);
+    else if (read_file(path, false, MAX_HEADER_BYTES, out, &why) == 0)
+        return true;
+    output_notice("%s, so it is left out", why.message);
+    return false;
+}
+
 /* `includer` is relative to `root`. */
 static void collect(const char *root, const char *includer, struct bytes source,
                     struct header_list *out) {
     const char *slash = strrchr(includer, '/');
     int folder_len = slash ? (int)(slash + 1 - includer) : 0;
-    for (struct bytes line; bytes_next_line(&source, &line) && out->count < MAX_HEADERS;) {
+    for (struct bytes line; bytes_next_line(&source, &line);) {
         AUTO_FREE char *included = included_name(line);
         if (!included)
             continue;
         AUTO_FREE char *name = xasprintf("%.*s%s", folder_len, includer, included);
         AUTO_FREE char *path = path_join(root, name);
         AUTO_BUF text = {0};
-        if (is_collected(out, name) || !file_exists(path) ||
-            file_read_text(path, MAX_HEADER_BYTES, &text, NULL) < 0)
+        if (is_collected(out, name) || !file_exists(path) || !read_header(path, out->count, &text))
             continue;
         size_t len = text.len;
         struct sandbox_file header = {xstrdup(name), bytes_from(buf_take(&text), len)};
@@ -93,7 +108,7 @@ cJSON *inputs_read(const char *path, struct error *err) {
     if (file_read_text(path, MAX_INPUTS_BYTES, &text, err) < 0)
         return NULL;
     AUTO_JSON *values = json_new_array();
-    for (struct bytes rest = buf_bytes(&text); bytes_trim(rest).len;) {
+    for (struct bytes rest = bytes_trim(buf_bytes(&text)); rest.len > 0;) {
         cJSON *value = json_parse_next(&rest, 0, err);
         if (!value) {
             error_prefix(err, "'%s'", path);

@@ -3,8 +3,8 @@
 #include "base/json.h"
 #include "base/sandbox.h"
 
-/* `operand` is a path, or else the source itself. Python source that is not UTF-8 or UTF-16 is
- * kept as it is, since it may declare its coding. */
+/* `operand` is a path, or else the source itself. Source that is not UTF-8 or UTF-16 is kept as
+ * it is: Python may declare its coding, and a C compiler takes any bytes in a comment. */
 int source_read(const char *operand, bool python, size_t max_bytes, struct buf *out,
                 struct error *err);
 
