@@ -140,7 +140,7 @@ static void locate_table(struct elf *elf, const struct program_header *program) 
 static void visit_program_headers(struct elf *elf, const struct header_table *table,
                                   void (*visit)(struct elf *, const struct program_header *)) {
     struct cursor in = cursor_at(elf->binary->file, table->offset, elf->binary->big_endian);
-    size_t entry_size = elf->word == 8 ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr);
+    size_t entry_size = elf->word == 8 ? ELF64_PROGRAM_HEADER_BYTES : ELF32_PROGRAM_HEADER_BYTES;
     in.failed |= table->entry_size != entry_size || !table->offset || table->count == PN_XNUM;
     for (uint64_t i = 0; i < table->count; i++) {
         struct program_header program = read_program_header(elf, &in);
@@ -181,7 +181,7 @@ static const char *read_section_headers(struct elf *elf, struct header *header) 
     const struct header_table *table = &header->sections;
     if (!table->offset)
         return table->count ? "the section table has no place in the file" : NULL;
-    size_t entry_size = elf->word == 8 ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
+    size_t entry_size = elf->word == 8 ? ELF64_SECTION_HEADER_BYTES : ELF32_SECTION_HEADER_BYTES;
     struct cursor in = cursor_at(elf->binary->file, table->offset, elf->binary->big_endian);
     struct elf_section first = read_section_header(elf, &in);
     if (in.failed)
@@ -285,7 +285,7 @@ bool elf_section_bytes(const struct elf *elf, const struct elf_section *section,
 
 bool elf_read(struct builder *builder) {
     struct binary *binary = &builder->binary;
-    if (binary->file.len < SELFMAG || memcmp(binary->file.data, ELFMAG, SELFMAG) != 0)
+    if (!bytes_start_with(binary->file, "\177ELF"))
         return false;
     binary->format = FORMAT_ELF;
     struct elf elf = {.builder = builder, .binary = binary};

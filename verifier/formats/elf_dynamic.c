@@ -2,13 +2,6 @@
  * cross-check here, since a file runs just as well without them or with false ones. */
 #include "verifier/formats/elf_file.h"
 
-#ifndef DT_RELR
-#define DT_RELRSZ 35
-#define DT_RELR 36
-#endif
-
-enum { DT_ANDROID_PACKED_REL = 0x6000000f, DT_ANDROID_PACKED_RELA = 0x60000011 };
-
 static uint64_t *field_for_tag(struct elf *elf, uint64_t tag) {
     struct elf_dynamic *dynamic = &elf->dynamic;
     const struct {

@@ -1,8 +1,7 @@
 /* What the parts of the ELF reader share. Private to this folder. */
 #pragma once
-#include <elf.h>
-
 #include "verifier/formats/builder.h"
+#include "verifier/formats/elf_numbers.h"
 
 struct elf_section {
     uint32_t name, type, link;
@@ -47,7 +46,7 @@ struct elf {
 };
 
 static inline unsigned elf_symbol_size(const struct elf *elf) {
-    return elf->word == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+    return elf->word == 8 ? ELF64_SYMBOL_BYTES : ELF32_SYMBOL_BYTES;
 }
 
 const struct elf_section *elf_section_of_type(const struct elf *elf, uint32_t type); /* or NULL */

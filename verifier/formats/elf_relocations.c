@@ -73,7 +73,7 @@ static void read_table(struct elf *elf, const struct relocation_types *types,
             damage(elf, "a relocation table is cut short");
             return;
         }
-        uint32_t type = (uint32_t)(elf->word == 8 ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info));
+        uint32_t type = (uint32_t)(elf->word == 8 ? info : info & 0xff);
         if (!type)
             continue;
         /* A GOT slot's stored word is no addend: it points to the lazy-binding stub. */
@@ -84,7 +84,7 @@ static void read_table(struct elf *elf, const struct relocation_types *types,
                                             elf->word == 8 ? (int64_t)addend : (int32_t)addend,
                                         .raw_type = type,
                                         .size = (uint8_t)elf->word};
-        classify(elf, types, elf->word == 8 ? ELF64_R_SYM(info) : ELF32_R_SYM(info), &relocation);
+        classify(elf, types, info >> (elf->word == 8 ? 32 : 8), &relocation);
         if (!builder_add_relocation(elf->builder, relocation))
             return;
     }

@@ -27,9 +27,9 @@ struct elf_symbol elf_symbol_at(const struct elf *elf, struct bytes table, struc
         symbol.size = cursor_u32(&in);
     }
     uint8_t info = cursor_u8(&in);
-    symbol.type = ELF64_ST_TYPE(info);
-    symbol.binding = ELF64_ST_BIND(info);
-    symbol.visibility = ELF64_ST_VISIBILITY(cursor_u8(&in));
+    symbol.type = info & 0xf;
+    symbol.binding = info >> 4;
+    symbol.visibility = cursor_u8(&in) & 3;
     symbol.section = cursor_u16(&in);
     if (elf->word == 8) {
         symbol.value = cursor_u64(&in);
