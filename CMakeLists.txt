@@ -4,13 +4,21 @@ project(reverify VERSION 1.0.0 LANGUAGES C)
 option(REVERIFY_TESTS "Build the unit tests" OFF)
 option(REVERIFY_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
 option(REVERIFY_FAULT_POINTS "Let REVERIFY_FAULT fail or kill the program, for tests" OFF)
+include(CMakeDependentOption)
+cmake_dependent_option(REVERIFY_POSIX "Use no call that only Linux has" OFF LINUX ON)
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+if(NOT REVERIFY_POSIX)
+  add_compile_definitions(_GNU_SOURCE)
+elseif(LINUX)
+  # glibc then hides what other systems lack, so that using it does not compile.
+  add_compile_definitions(_XOPEN_SOURCE=700 _DEFAULT_SOURCE)
+endif()
+add_compile_definitions(_FILE_OFFSET_BITS=64)
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes
                     -Wmissing-prototypes -Wno-missing-field-initializers
                     -fstack-protector-strong -ffunction-sections -fdata-sections)

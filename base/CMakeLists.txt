@@ -1,4 +1,10 @@
-reverify_folder(base)
+if(REVERIFY_POSIX)
+  reverify_folder(base EXCLUDE "^platform/linux/")
+  target_compile_options(base PUBLIC -include ${CMAKE_CURRENT_SOURCE_DIR}/platform/posix/libc.h)
+  target_link_libraries(base PUBLIC Threads::Threads)
+else()
+  reverify_folder(base EXCLUDE "^platform/posix/")
+endif()
 target_link_libraries(base PUBLIC PkgConfig::CJSON ${CRYPTO_LIBRARY} m)
 target_compile_definitions(base PUBLIC REVERIFY_VERSION="${PROJECT_VERSION}"
                                 PRIVATE REVERIFY_FAULT_POINTS=$<BOOL:${REVERIFY_FAULT_POINTS}>)

@@ -1,18 +1,30 @@
-/* The one seam for calls that only Linux has. Elsewhere each degrades as it says. */
+/* The one seam for what differs between systems. platform/linux/ and platform/posix/ each implement
+ * it, and the build takes one. scripts/lint keeps Linux's own calls out of every other file. */
 #pragma once
+#include <spawn.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
 
-/* The running program's path, or NULL if the system does not say. The caller frees it. */
+struct error;
+struct strlist;
+
+/* For main(), before the working folder changes. */
+void platform_start(const char *program_name);
+/* The running program's path, or NULL if it is not known. The caller frees it. */
 char *platform_program_path(void);
 
-/* Makes orphaned descendants our children, so that they can still be found. May do nothing. */
-void platform_adopt_orphans(void);
-
-/* Hands freed heap memory back to the system. May do nothing. */
+/* Gives freed memory back to the system, before a long wait. May do nothing. */
 void platform_release_memory(void);
+
+/* Both ends close on exec. These return -1 with errno set. */
+int platform_pipe(int ends[2]);
+int platform_socket_pair(int ends[2]);
+
+/* As posix_spawnp, in the folder `cwd` unless that is NULL. Returns 0 or an errno value. */
+int platform_spawn(pid_t *pid, const char *const *argv, const char *const *env, const char *cwd,
+                   posix_spawn_file_actions_t *actions, const posix_spawnattr_t *attributes);
 
 struct process_info {
     pid_t pid;
@@ -22,8 +34,15 @@ struct process_info {
     char name[32];
 };
 
-/* False if there is no such process. Without /proc only `pid` is filled. */
+/* False if there is no such process. Where processes cannot be listed, only `pid` is filled. */
 bool platform_process_info(pid_t pid, struct process_info *out);
+/* Fails, and says what is missing, where processes cannot be listed. */
+int platform_check_process_list(struct error *err);
+/* Whether its stdin or stdout is known to be no terminal. */
+bool platform_process_lacks_terminal(pid_t pid);
+/* Appends the arguments of a process. False if they are missing, or were split at every space: then
+ * a word of a prompt can look like an option, so no program may be started with them. */
+bool platform_process_arguments(pid_t pid, struct strlist *out);
 
 struct process_list {
     struct process_info *items; /* the caller frees it */
@@ -31,12 +50,10 @@ struct process_list {
     size_t capacity;
 };
 
-/* Every process below `root`, parents first. Empty without /proc. */
-struct process_list platform_descendants(pid_t root);
-
-/* Whether its stdin or stdout is known to be no terminal. False without /proc. */
-bool platform_process_lacks_terminal(pid_t pid);
-
-/* Appends the arguments of a process. Appends nothing without /proc. */
-struct strlist;
-void platform_process_arguments(pid_t pid, struct strlist *out);
+/* Every process below ours, parents first. To stay there, an orphan needs both calls that follow.
+ */
+struct process_list platform_descendants(void);
+/* Call it before the first child starts. */
+void platform_adopt_orphans(void);
+/* Call it before ending a child. Only Linux also keeps what was orphaned before this call. */
+void platform_expect_orphans(void);

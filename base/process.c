@@ -1,11 +1,11 @@
 #include "base/process.h"
+#include "base/platform.h"
 
 #include "base/clock.h"
 #include "base/fault.h"
 #include "base/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -32,8 +32,7 @@ static void streams_release(struct streams *streams) {
 static int streams_open(struct streams *streams) {
     for (int i = 0; i < STREAM_COUNT; i++) {
         int ends[2];
-        if ((i == INPUT ? socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)
-                        : pipe2(ends, O_CLOEXEC)) < 0)
+        if ((i == INPUT ? platform_socket_pair(ends) : platform_pipe(ends)) < 0)
             return -1;
         streams->ours[i] = ends[0];
         streams->theirs[i] = ends[1];
@@ -74,8 +73,6 @@ static int spawn(const struct process_options *options, const struct streams *st
     }
     for (size_t i = 0; i < options->shared_fd_count; i++)
         posix_spawn_file_actions_adddup2(&actions, options->shared_fds[i], options->shared_fds[i]);
-    if (options->cwd)
-        posix_spawn_file_actions_addchdir_np(&actions, options->cwd);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     sigset_t signals;
@@ -87,8 +84,8 @@ static int spawn(const struct process_options *options, const struct streams *st
                                               POSIX_SPAWN_SETSIGDEF);
     AUTO_STRLIST env = {0};
     process_environment(options->env, options->extra_env, &env);
-    int code = posix_spawnp(pid, options->argv[0], &actions, &attributes,
-                            (char *const *)options->argv, (char *const *)strlist_argv(&env));
+    int code =
+        platform_spawn(pid, options->argv, strlist_argv(&env), options->cwd, &actions, &attributes);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return code;

@@ -1,7 +1,7 @@
 #include "base/sandbox.h"
 
 #include "base/file.h"
-#include "base/sandbox_kernel.h"
+#include "base/platform/sandbox_kernel.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -85,7 +85,7 @@ static void add_limits(struct strlist *argv, const struct sandbox_limits *limits
 static int launch(const struct sandbox_job *job, struct process_result *result, struct error *err) {
     AUTO_BUF filter = {0};
     if (!sandbox_filter_build(job->limits.processes > 1, &filter))
-        return error_set(err, ERROR_SYSTEM, "it needs Linux on x86-64 or AArch64");
+        return error_set(err, ERROR_SYSTEM, "it needs a build for Linux on x86-64 or AArch64");
     AUTO_STRLIST argv = {0};
     AUTO(fd_list_release) struct fd_list fds = {0};
     strlist_add_all(&argv, "bwrap", "--unshare-all", "--unshare-user", "--die-with-parent",
@@ -123,10 +123,10 @@ int sandbox_check(struct error *err) {
     AUTO_PROCESS result = {0};
     struct error cause = {0};
     if (launch(&probe, &result, &cause) < 0)
-        return error_set(err, ERROR_SYSTEM,
-                         "code is only run in a sandbox, and there is none: %s; install bubblewrap "
-                         "0.7 or later (apt install bubblewrap)",
-                         cause.system_code == ENOENT ? "bwrap is not on PATH" : cause.message);
+        return error_set(err, ERROR_SYSTEM, "code is only run in a sandbox, and there is none: %s",
+                         cause.system_code == ENOENT ? "bwrap is not on PATH; install bubblewrap "
+                                                       "0.7 or later (apt install bubblewrap)"
+                                                     : cause.message);
     works = result.status == 0;
     if (works)
         return 0;

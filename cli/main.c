@@ -1,3 +1,4 @@
+#include "base/platform.h"
 #include "base/text.h"
 #include "cli/help.h"
 #include "cli/output.h"
@@ -70,6 +71,7 @@ static void ignore_signal(UNUSED int signal) {
 }
 
 int main(int argc, char **argv) {
+    platform_start(argv[0]);
     /* A file size limit should fail a write, as a full disk does. Unlike SIG_IGN, a handler is not
      * passed on to children. */
     signal(SIGXFSZ, ignore_signal);

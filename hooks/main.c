@@ -4,6 +4,7 @@
  */
 #include "base/file.h"
 #include "base/path.h"
+#include "base/platform.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "hooks/dispatch.h"
@@ -68,6 +69,7 @@ static void shorten(const struct hook_protocol *protocol, const cJSON *input) {
 }
 
 int main(int argc, char **argv) {
+    platform_start(argv[0]);
     const struct hook_protocol *protocol = argc > 1 ? hook_protocol_find(argv[1]) : NULL;
     if (!protocol) {
         fputs("usage: reverify-hook HARNESS, with the harness's own hook event on stdin\n", stderr);

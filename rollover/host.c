@@ -23,8 +23,11 @@ char *process_key(pid_t pid) {
 }
 
 bool process_is_alive(const char *key) {
-    AUTO_FREE char *now = key ? process_key((pid_t)strtol(key, NULL, 10)) : NULL;
-    return text_equal(now, key);
+    struct process_info info;
+    if (!key || !platform_process_info((pid_t)strtol(key, NULL, 10), &info) || info.zombie)
+        return false;
+    AUTO_FREE char *now = key_of(&info);
+    return text_equal(now, key) || info.started == 0; /* in doubt, its state must be kept */
 }
 
 char *host_run_file(const char *launcher, const char *name) {

@@ -30,34 +30,36 @@ static void read_terms(struct chain *chain, const cJSON *run) {
 }
 
 /* The CLI's arguments as the user gave them. A background session has those of the one before it.
- */
-static void read_invocation(struct chain *chain, const struct host *host,
+ * False if they are not exact. */
+static bool read_invocation(struct chain *chain, const struct host *host,
                             struct invocation *invocation) {
     const cJSON *word;
     cJSON_ArrayForEach (word, chain->words)
         strlist_add(&invocation->words, json_as_text(word) ? json_as_text(word) : "");
+    bool exact = true;
     if (invocation->words.count == 0) {
         AUTO_STRLIST arguments = {0};
-        platform_process_arguments(host->pid, &arguments);
+        exact = platform_process_arguments(host->pid, &arguments);
         /* Under an interpreter, the program is the second word. */
         size_t skipped = arguments.count > 1 && text_equal(path_name(arguments.items[0]), "node");
         for (size_t i = skipped + 1; i < arguments.count; i++)
             strlist_add(&invocation->words, arguments.items[i]);
     }
     harness_find(chain->harness)->understand(invocation);
+    return exact;
 }
 
 static enum succession succession_without_launcher(struct chain *chain,
                                                    const struct session_event *event,
                                                    const struct host *host) {
     AUTO(invocation_release) struct invocation invocation = {0};
-    read_invocation(chain, host, &invocation);
+    bool exact = read_invocation(chain, host, &invocation);
     if (json_get(host->record, "glue"))
         return invocation.has_budget && chain->headless ? SUCCESSION_NONE : SUCCESSION_GLUE;
     if (chain->headless)
         return SUCCESSION_NONE;
-    if (text_equal(getenv("REVERIFY_ROLLOVER_SUCCESSOR"), "bg") && !invocation.passes_through &&
-        harness_find(chain->harness)->has_background_sessions) {
+    if (text_equal(getenv("REVERIFY_ROLLOVER_SUCCESSOR"), "bg") && exact &&
+        !invocation.passes_through && harness_find(chain->harness)->has_background_sessions) {
         for (size_t i = 0; cJSON_GetArraySize(chain->words) == (int)i && i < invocation.words.count;
              i++)
             json_add_text(chain->words, NULL, invocation.words.items[i]);

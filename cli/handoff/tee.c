@@ -1,9 +1,9 @@
 #include "cli/handoff/tee.h"
 
 #include "base/file.h"
+#include "base/platform.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -109,9 +109,8 @@ static int copy_until_exit(struct pollfd *pipes, struct tee_result *result) {
 int tee_run(const char *const *argv, struct tee_result *result, struct error *err) {
     int out[2] = {-1, -1}, errors[2] = {-1, -1};
     catch_signals();
-    int code = pipe2(out, O_CLOEXEC) < 0 || pipe2(errors, O_CLOEXEC) < 0
-                   ? errno
-                   : spawn(argv, out[1], errors[1]);
+    int code = platform_pipe(out) < 0 || platform_pipe(errors) < 0 ? errno
+                                                                   : spawn(argv, out[1], errors[1]);
     fd_release(&out[1]);
     fd_release(&errors[1]);
     struct pollfd pipes[STREAMS] = {{out[0], POLLIN, 0}, {errors[0], POLLIN, 0}};

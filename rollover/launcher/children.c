@@ -8,7 +8,6 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 pid_t children_spawn(const char *const *argv, const struct strlist *extra_env, const int stdio[3],
                      struct error *err) {
@@ -51,7 +50,7 @@ static bool is_shared(const struct harness *harness, pid_t pid) {
 }
 
 size_t children_signal_all(const struct harness *harness, int signal) {
-    struct process_list below = platform_descendants(getpid());
+    struct process_list below = platform_descendants();
     AUTO_FREE bool *spared = xcalloc(below.count, sizeof *spared);
     size_t count = 0;
     for (size_t i = 0; i < below.count; i++) {

@@ -109,7 +109,7 @@ static void on_output(uv_poll_t *handle, UNUSED int status, UNUSED int events) {
 /* Returns the end that the child writes to. */
 static int open_output(struct launcher *launcher) {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
+    if (platform_pipe(ends) < 0)
         return -1;
     launcher->output = xmalloc(sizeof *launcher->output);
     uv_poll_init(&launcher->loop, launcher->output, ends[0]);
@@ -170,6 +170,7 @@ static void dispatch(struct launcher *launcher, enum launcher_event event) {
     if (step.effects & DO_ARM_TIMER)
         uv_timer_start(&launcher->timer, on_timeout, timeouts_ms[step.next], 0);
     if (step.effects & (DO_END_CHILD | DO_KILL_CHILD)) {
+        platform_expect_orphans();
         kill(launcher->child, step.effects & DO_KILL_CHILD ? SIGKILL : launcher->end_signal);
         kill(launcher->child, SIGCONT);
     }
@@ -318,7 +319,8 @@ int launcher_run(const struct launcher_options *options, struct launcher_result 
                  struct error *err) {
     struct launcher launcher = {.err = err, .terminal = terminal_save()};
     AUTO(order_release) struct order first = {0};
-    launcher.failed = run_open(&launcher.run, options, &first, err) < 0 ||
+    launcher.failed = platform_check_process_list(err) < 0 ||
+                      run_open(&launcher.run, options, &first, err) < 0 ||
                       (uv_loop_init(&launcher.loop) < 0 && error_errno(err, "cannot start a loop"));
     if (!launcher.failed)
         supervise(&launcher, &first);

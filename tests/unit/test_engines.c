@@ -1,3 +1,4 @@
+#include "base/platform.h"
 #include "unit.h"
 
 #include "verifier/engines/cross_check.h"
@@ -88,7 +89,8 @@ TEST(a_job_ends_at_the_callers_deadline) {
     assert_string_equal(err.message, "the time for judging claims ran out");
 }
 
-int main(void) {
+int main(UNUSED int argc, char **argv) {
+    platform_start(argv[0]);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_lief_leaves_out_contradicts_nothing),
         cmocka_unit_test(what_lief_lists_differently_is_a_contradiction),

@@ -1,5 +1,6 @@
 /* What the command line does not show: the search against a plain one, the relocations of the
  * model, and what callers pass in as already known. */
+#include "base/platform.h"
 #include "unit.h"
 
 #include "base/map.h"
@@ -163,7 +164,8 @@ TEST(a_claim_past_the_deadline_is_undecided) {
     assert_int_equal(judge_one(target, claim, &late, NULL).verdict, VERDICT_INCONCLUSIVE);
 }
 
-int main(void) {
+int main(UNUSED int argc, char **argv) {
+    platform_start(argv[0]);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_scan_finds_what_a_plain_search_finds),
         cmocka_unit_test(a_map_keeps_every_key_as_it_grows),

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/path.h"
+#include "base/platform.h"
 #include "verifier/engines/memory.h"
 #include "verifier/engines/wire.h"
 
@@ -95,7 +96,7 @@ static void worker_environment(struct strlist *out) {
 }
 
 /* Returns 0 or an errno. The engines print as they please, so their output is dropped. */
-static int spawn(char *path, int socket_fd, pid_t *pid) {
+static int spawn(const char *path, int socket_fd, pid_t *pid) {
     AUTO_STRLIST environment = {0};
     worker_environment(&environment);
     posix_spawn_file_actions_t files;
@@ -103,8 +104,8 @@ static int spawn(char *path, int socket_fd, pid_t *pid) {
     posix_spawn_file_actions_adddup2(&files, socket_fd, WORKER_SOCKET_FD);
     posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
     posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-    char *argv[] = {path, NULL};
-    int code = posix_spawn(pid, path, &files, NULL, argv, (char **)strlist_argv(&environment));
+    const char *argv[] = {path, NULL};
+    int code = platform_spawn(pid, argv, strlist_argv(&environment), NULL, &files, NULL);
     posix_spawn_file_actions_destroy(&files);
     return code;
 }
@@ -133,8 +134,7 @@ static int greet(struct worker worker, const char *path, struct error *err) {
 static int worker_start(struct worker *out, struct error *err) {
     AUTO_FREE char *path = path_beside_program("reverify-worker");
     int ends[2];
-    if (fault_point("worker spawn") < 0 ||
-        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+    if (fault_point("worker spawn") < 0 || platform_socket_pair(ends) < 0)
         return error_errno(err, "cannot start %s", path);
     int code = spawn(path, ends[1], &out->pid);
     close(ends[1]);

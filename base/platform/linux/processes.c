@@ -1,44 +1,12 @@
-#include "base/platform.h"
-
+/* Other processes, as /proc shows them. */
 #include "base/file.h"
 #include "base/number.h"
+#include "base/platform/process_tree.h"
 #include "base/text.h"
 
-#include <signal.h>
 #include <stdio.h>
-#include <unistd.h>
-
-#ifdef __linux__
 #include <sys/prctl.h>
-
-void platform_adopt_orphans(void) {
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-}
-#else
-void platform_adopt_orphans(void) {
-}
-#endif
-
-#ifdef __GLIBC__
-#include <malloc.h>
-
-void platform_release_memory(void) {
-    malloc_trim(0);
-}
-#else
-void platform_release_memory(void) {
-}
-#endif
-
-char *platform_program_path(void) {
-    static const char replaced[] = " (deleted)"; /* after an upgrade, the new one has our path */
-    char path[4096];
-    ssize_t len = readlink("/proc/self/exe", path, sizeof path - 1);
-    if (len <= 0)
-        return NULL;
-    path[len] = '\0';
-    return xstrndup(path, (size_t)len - (text_ends_with(path, replaced) ? strlen(replaced) : 0));
-}
+#include <unistd.h>
 
 static int read_proc(pid_t pid, const char *name, struct buf *out) {
     char path[64];
@@ -51,7 +19,7 @@ bool platform_process_info(pid_t pid, struct process_info *out) {
     *out = (struct process_info){.pid = pid};
     AUTO_BUF stat = {0};
     if (pid <= 0 || read_proc(pid, "stat", &stat) < 0)
-        return pid > 0 && !dir_exists("/proc/self") && kill(pid, 0) == 0;
+        return !dir_exists("/proc/self") && process_exists(pid);
     const char *open = strchr(buf_text(&stat), '('), *at = strrchr(buf_text(&stat), ')');
     if (!open || !at)
         return false;
@@ -68,37 +36,39 @@ bool platform_process_info(pid_t pid, struct process_info *out) {
     return true;
 }
 
-struct process_list platform_descendants(pid_t root) {
+int platform_check_process_list(struct error *err) {
+    if (dir_exists("/proc/self"))
+        return 0;
+    return error_set(err, ERROR_SYSTEM, "cannot list processes; that needs /proc to be mounted");
+}
+
+struct process_list platform_descendants(void) {
     AUTO_STRLIST names = {0};
     dir_list("/proc", &names, NULL);
-    struct process_list all = {0}, below = {0};
+    struct process_list all = {0};
     for (size_t i = 0; i < names.count; i++) {
         uint64_t pid;
         struct process_info info;
         if (number_parse_u64(names.items[i], &pid) && platform_process_info((pid_t)pid, &info))
             ARRAY_PUSH(all, info);
     }
-    pid_t parent = root;
-    for (size_t next = 0;; parent = below.items[next++].pid) {
-        for (size_t i = 0; i < all.count; i++) {
-            if (all.items[i].parent == parent && all.items[i].pid != root) {
-                ARRAY_PUSH(below, all.items[i]);
-                all.items[i].parent = -1; /* a reused pid must not make a cycle */
-            }
-        }
-        if (next == below.count)
-            break;
-    }
-    free(all.items);
-    return below;
+    return process_tree_below_us(all);
 }
 
-void platform_process_arguments(pid_t pid, struct strlist *out) {
+void platform_adopt_orphans(void) {
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+void platform_expect_orphans(void) {
+}
+
+bool platform_process_arguments(pid_t pid, struct strlist *out) {
     AUTO_BUF line = {0};
     if (read_proc(pid, "cmdline", &line) < 0)
-        return;
+        return false;
     for (size_t at = 0; at < line.len; at += strlen(line.data + at) + 1)
         strlist_add(out, line.data + at);
+    return true;
 }
 
 bool platform_process_lacks_terminal(pid_t pid) {

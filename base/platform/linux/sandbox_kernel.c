@@ -1,13 +1,17 @@
-#include "base/sandbox_kernel.h"
+#include "base/platform/sandbox_kernel.h"
 
 #include <errno.h>
-
-#if defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__))
 #include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+
+int sandbox_memory_file(void) {
+    return memfd_create("reverify", MFD_CLOEXEC);
+}
+
+#if defined(__x86_64__) || defined(__aarch64__)
 
 #ifdef __x86_64__
 #define NATIVE_ARCH AUDIT_ARCH_X86_64
@@ -52,19 +56,10 @@ bool sandbox_filter_build(bool may_fork, struct buf *out) {
     return true;
 }
 
-int sandbox_memory_file(void) {
-    return memfd_create("reverify", MFD_CLOEXEC);
-}
-
 #else
 
 bool sandbox_filter_build(UNUSED bool may_fork, UNUSED struct buf *out) {
     return false;
-}
-
-int sandbox_memory_file(void) {
-    errno = ENOSYS;
-    return -1;
 }
 
 #endif
