@@ -1,10 +1,14 @@
 # shellcheck shell=bash
-# Shared by scripts/run, scripts/test and scripts/install. All that it says goes to stderr.
+# Shared by the other scripts here. All that it says goes to stderr.
 
 root=$(cd "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/.." && pwd)
 
 say() {
     printf 'reverify: %s\n' "$*" >&2
+}
+
+stage() {
+    say "[$((SECONDS / 60))m$((SECONDS % 60))s] $*"
 }
 
 as_root() {
@@ -56,6 +60,20 @@ install_packages() {
         "${apt[@]}" install -y --no-install-recommends "$name" < /dev/null >&2 || say "going on without $name"
     done
     mkdir -p "$root/build" && touch "$root/build/optional-packages-tried"
+}
+
+# Call it from the checkout's root.
+install_test_tools() {
+    local packages
+    mapfile -t packages < <(listed_packages scripts/packages/*.txt)
+    command -v npm > /dev/null || packages+=(npm)
+    install_packages "${packages[@]}"
+    if ! cmp -s tests/agents/package-lock.json tests/agents/node_modules/.installed; then
+        say "installing the pinned agent CLIs in tests/agents (1.4 GB)"
+        # Not `npm ci`: it refuses a lock file that lacks OpenCode's builds for other systems.
+        npm install --no-save --prefix tests/agents --no-audit --no-fund --loglevel error >&2
+        cp tests/agents/package-lock.json tests/agents/node_modules/.installed
+    fi
 }
 
 # Builds a preset of CMakePresets.json, and shows the compiler's output only if that fails.

@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# A build for AArch64 Linux, tested under qemu-user. Sourced by scripts/test-ports.
+
+: "${root:?}" "${systems:?}"
+sysroot=$systems/arm64
+
+# Unpacks Debian's arm64 libraries into a folder. The host's dpkg learns nothing of them.
+make_sysroot() {
+    [[ ! -e $sysroot/.ready ]] || return 0
+    stage "unpacking Debian's arm64 libraries"
+    local state=$sysroot/.apt packages package link
+    mkdir -p "$state"/{lists,archives}/partial
+    touch "$state/status"
+    echo "deb $(debian_mirror) bookworm main" > "$state/sources.list"
+    local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o "APT::Sandbox::User=$(id -un)"
+        -o "Dir::State=$state" -o "Dir::State::status=$state/status" -o "Dir::Cache=$state"
+        -o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=/dev/null)
+    mapfile -t packages < <(listed_packages scripts/packages/build.txt | tr -d '?' | grep '^lib')
+    "${apt[@]}" update
+    "${apt[@]}" install --download-only --no-install-recommends "${packages[@]}" libcmocka-dev
+    for package in "$state"/archives/*.deb; do
+        dpkg-deb -x "$package" "$sysroot"
+    done
+    find "$sysroot" -lname '/*' | while read -r link; do
+        ln -sfnr "$sysroot$(readlink "$link")" "$link"
+    done
+    rm -r "$state"
+    touch "$sysroot/.ready"
+}
+
+# Our programs start each other, so the kernel must hand them to qemu. Where the host does not do
+# that already, it is arranged in a namespace of our own, which needs Linux 6.7.
+emulated() {
+    if "$root/build/port-aarch64/reverify" --version &> /dev/null; then
+        "$@"
+        return
+    fi
+    # shellcheck disable=SC2016 # the inner shell expands it
+    unshare --map-root-user --mount sh -ec '
+        mount -t binfmt_misc none /proc/sys/fs/binfmt_misc
+        cat /usr/lib/binfmt.d/qemu-aarch64.conf > /proc/sys/fs/binfmt_misc/register
+        exec "$@"' - "$@"
+}
+
+port_aarch64() {
+    install_packages qemu-user-static
+    make_sysroot
+    local libraries=$sysroot/usr/lib/aarch64-linux-gnu:$sysroot/lib/aarch64-linux-gnu
+    # Tests run with an empty environment, so each program itself names its loader and libraries.
+    local linking=-Wl,--dynamic-linker=$sysroot/lib/ld-linux-aarch64.so.1,--disable-new-dtags,-rpath=$libraries
+    PKG_CONFIG_SYSROOT_DIR=$sysroot PKG_CONFIG_LIBDIR=$sysroot/usr/lib/aarch64-linux-gnu/pkgconfig \
+        build_port aarch64 -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
+        -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc "-DCMAKE_SYSROOT=$sysroot" "-DCMAKE_EXE_LINKER_FLAGS=$linking"
+    runner=emulated test_port aarch64 "$@"
+}
