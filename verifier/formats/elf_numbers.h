@@ -1,5 +1,5 @@
-/* The numbers of the ELF format that we read, under their usual names. Not every system has an
- * <elf.h>. Private to this folder. */
+/* The numbers of the ELF format that we read, under their usual names. Not every system has a
+ * header for them. Private to this folder. */
 #pragma once
 
 enum { ELF32_PROGRAM_HEADER_BYTES = 32, ELF64_PROGRAM_HEADER_BYTES = 56 };
