@@ -94,6 +94,54 @@ def test_a_declaration_is_told_from_a_definition(plain, verdicts, path, source, 
     assert plain.verdict("symbol_defined", name="it", path=path, **({"type": kind} if kind else {})) in verdicts
 
 
+# Each source with the definition as code, and as something that ctags takes for one.
+LOOKALIKES = {
+    "rb": ("x = /[\"']/ # it's\ny = a << b\ndef it\nend",
+           ["x = <<~E\ndef it\nend\nE", 'x = "\ndef it\nend\n"', "1\n__END__\ndef it\nend"]),
+    "lua": ("x = a[b[1]] -- it's\nfunction it() end",
+            ["--[[\nfunction it() end\n]]", "x = [==[\nfunction it() end\n]==]", 'print("function it()")']),
+    "sh": ("cat <<E\nit's\nE\necho ${#x} \"\\\"\"\nit() {\n:\n}", ['echo "\nit() {\n:\n}"']),
+    "pl": ("$x = 1 << 2;\n\n=pod\n\n 'a\n\n=cut\nsub it {}", ["print <<E;\nsub it {}\nE", 'f("\nsub it {}\n");']),
+    "ex": ('defmodule A do\n@doc """\n"\n"""\ndef it(x) do\nend\nend',
+           ['defmodule A do\n@doc """\ndef it(x) do\nend\n"""\nend']),
+    "lisp": ('(f #\\")\n(defun it ())', ["#|\n(defun it ())\n|#", '(f "\n(defun it ())\n")']),
+    "java": ("class A { char c = '\"'; void it() {} }", ['class A { String s = """\n"; void it() {} "\n"""; }']),
+    "cs": ("#if false\n#else\nclass it {}\n#endif", ["#if false\nclass it {}\n#endif", "using it = A.B;"]),
+    "ts": ("import a from 'a'\ntype it<T = 1> = T;", ['import type it from "a";', 'import { type it } from "a";']),
+    "php": ("<?php class it {}", ["<?php use A\\it;"]),
+    "rs": ("type it<T> = Vec<T>;", ["trait T { type it; }"]),
+    "m": ("@implementation A\n- (void)it {}\n@end", ["@interface A\n- (void)it;\n@end"]),
+    "plist": (None, ["<plist><dict><key>it</key></dict></plist>"]),
+}
+
+
+def test_comments_strings_and_imports_define_nothing(plain):
+    sources = {f"{index}.{suffix}": source for suffix, (real, fakes) in LOOKALIKES.items()
+               for index, source in enumerate([real, *fakes]) if source}
+    for path, source in sources.items():
+        plain.write(path, source + "\n")
+    claims = [{"kind": "symbol_defined", "name": "it", "path": path} for path in sources]
+    results = json.loads(plain.run("verify", ".", "--json", "--claim", json.dumps(claims)).stdout)["results"]
+    verified = [result["params"]["path"] for result in results if result["verdict"] == V]
+    assert verified == [path for path in sources if path.startswith("0.")]
+
+
+@pytest.mark.parametrize("encoding, text", [("latin-1", "café"), ("utf-32", "café"), ("utf-16", "é\r\none")])
+def test_text_in_bytes_that_were_not_decoded_is_not_called_absent(plain, encoding, text):
+    plain.write("saved.txt", "café\r\none\r\n".encode(encoding))
+    assert plain.verdict("file_contains", text=text, count=0) == U
+    assert plain.verdict("file_contains", text=text, path="saved.txt") == U
+    assert plain.verdict("file_lines", path="saved.txt", expected="café", **{"from": 1}) != R
+
+
+def test_absence_from_a_folder_says_what_was_not_searched(project):
+    project.write("build/out.txt", "hidden")
+    aside = "(ignored files and symlinks aside)"
+    assert aside in project.judge("file_contains", text="hidden", count=0)["statement"]
+    assert aside in project.judge("file_contains", text="hidden")["detail"]
+    assert aside not in project.judge("file_contains", text="hidden", path=MAIN, count=0)["statement"]
+
+
 def test_a_short_or_common_text_weighs_next_to_nothing(plain):
     plain.write("a.txt", "one rare sentence\n" + "repeated\n" * 900)
     short, common, rare = (plain.judge("file_contains", path="a.txt", text=text)["weight"]

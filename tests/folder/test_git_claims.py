@@ -1,6 +1,7 @@
 """git_commit and git_state, in every shape of repository, hostile ones too."""
 
 import os
+import time
 
 V, R, U = "VERIFIED", "REFUTED", "INCONCLUSIVE"
 
@@ -28,6 +29,7 @@ def test_every_part_of_a_commit_claim_must_hold(project):
         (R, {"rev": second, "on_branch": "main"}),
         (R, {"rev": second, "on_branch": False}),
         (R, {"rev": first, "on_branch": "none"}),
+        (R, {"rev": first, "on_branch": f"none-g{first[:8]}"}),
         (U, {"rev": "--all"}),
         (U, {"rev": "main..work"}),
         (U, {"rev": "HEAD:app.py"}),
@@ -53,6 +55,26 @@ def test_state(project):
     assert "new.txt is untracked" in project.judge("git_state", clean=True)["detail"]
     project.git("switch", "--detach")
     assert project.verdict("git_state", branch="main") == R
+    project.commit("On no branch\nat all")
+    assert project.verdict("git_commit", rev="HEAD", on_branch=True) == U
+    assert [project.verdict("git_commit", rev="HEAD", subject=subject)
+            for subject in ("On no branch", "On no branch at all", "On no")] == [V, V, R]
+
+
+def test_an_edit_that_keeps_size_and_time_is_seen_whatever_the_configuration(project):
+    path = project.path / "README.md"
+    project.git("config", "core.trustctime", "false")
+    project.git("config", "core.checkStat", "minimal")
+    os.utime(path, (0, 1))
+    project.git("add", "-A")
+    project.run("check", "--", "true", status=0)
+    indexed = int(path.stat().st_ctime)
+    while int(path.stat().st_ctime) == indexed:  # git compares whole seconds
+        project.write("README.md", "# HEADING\n")
+        os.utime(path, (0, 1))
+        time.sleep(0.05)
+    assert project.verdict("git_state", clean=True) == R
+    assert project.verdict("command_result", command="true", exit=0) == U
 
 
 def test_without_a_repository_or_a_commit(plain):

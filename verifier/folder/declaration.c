@@ -1,6 +1,7 @@
 #include "verifier/folder/declaration.h"
 
 #include "base/text.h"
+#include "verifier/folder/inert.h"
 #include "verifier/folder/source_text.h"
 
 #include <ctype.h>
@@ -138,13 +139,17 @@ static bool is_bodiless(const cJSON *tag, const char *name, struct bytes text, s
     static const char *const with_body[] = {"function",   "func",      "method",
                                             "methodSpec", "generator", NULL};
     static const char *const types_only[] = {"interface", "alias", NULL};
+    static const char *const with_value[] = {"variable", "typedef", NULL};
     const char *language = json_text_or(tag, "language", ""), *kind = json_text_or(tag, "kind", "");
     if (text_equal(language, "TypeScript") && !names_include(types_only, kind) &&
         !json_text_is(tag, "scopeKind", "interface") &&
         (text_ends_with(name, ".d.ts") || is_led_by(text, at, "declare")))
         return true;
-    if (text_equal(language, "Rust") && text_equal(kind, "variable"))
-        return first_stop(text, end, "=;") != '=';
+    if ((text_equal(language, "Rust") && names_include(with_value, kind)) ||
+        (text_equal(language, "TypeScript") && text_equal(kind, "alias")))
+        return first_stop(text, end, "=;}") != '=' || is_led_by(text, at, "import");
+    if (text_equal(language, "ObjectiveC") && text_equal(kind, "method"))
+        return !json_text_is(tag, "scopeKind", "implementation");
     if (text_equal(language, "Rust") && text_equal(kind, "module"))
         return next_token(text, end) != '{';
     const char *ends = signature_ends(language);
@@ -171,13 +176,17 @@ void declaration_correct_tag(cJSON *tag, const char *name, struct bytes text) {
     struct bytes searched = bytes_from(text.data, start + line.len);
     for (size_t at = start; source_find_word(searched, own, &at); at++) {
         size_t end = at + strlen(own);
+        if (inert_text_holds(json_text(tag, "language"), text, at)) {
+            json_set(tag, "doubt", json_new_text("it may lie in a comment or a string"));
+            return;
+        }
         const char *kind = true_kind(tag, text, at, end);
         if (kind) {
             json_set(tag, "kind", cJSON_CreateString(kind));
             return;
         }
         if (is_bodiless(tag, name, text, at, end)) {
-            json_set(tag, "bodiless", cJSON_CreateTrue());
+            json_set(tag, "doubt", json_new_text("it may be only a declaration"));
             return;
         }
         /* Past a body's start, the name is a use. */

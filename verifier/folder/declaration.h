@@ -5,8 +5,8 @@
 /* Finds `word` as a whole word from `*at` on, and moves `*at` to it. */
 bool source_find_word(struct bytes text, const char *word, size_t *at);
 
-/* Mends the kinds that ctags gets wrong in the file `name`, and marks with "bodiless" a tag that
- * may only declare what is defined elsewhere. */
+/* Mends the kinds that ctags gets wrong in the file `name`, and says under "doubt" why a tag
+ * may define nothing. */
 void declaration_correct_tag(cJSON *tag, const char *name, struct bytes text);
 
 /* Whether a body or a result type follows the brackets that open at `at`. */

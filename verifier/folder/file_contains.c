@@ -62,6 +62,7 @@ static void check_line(struct search *search, struct bytes text) {
 static void search_file(struct search *search, const char *name, struct bytes text) {
     struct bytes needle = search->arg[TEXT].bytes;
     uint64_t before = search->count;
+    source_text_check_encoding(name, text, needle, &search->unread);
     for (size_t at = 0; source_find(text, needle, &at); at += needle.len)
         note_match(search, name, text, at);
     if (search->count > before && before < MAX_LISTED_MATCHES)
@@ -102,7 +103,8 @@ static void describe(struct judge *judge, const struct arg *arg, const struct pl
                    arg[COUNT].u64 == 1 ? "" : "s");
     if (arg[LINE].given)
         buf_printf(&terms, " at line %" PRIu64, arg[LINE].u64);
-    judge_statement(judge, "%s%s", buf_text(&statement), buf_text(&terms));
+    judge_statement(judge, "%s%s%s", buf_text(&statement), buf_text(&terms),
+                    arg[COUNT].given ? place_scope(place) : "");
     judge_identity(judge, "file_contains:%d:%s:%s:%s", absent, sha256_of(arg[TEXT].bytes).hex,
                    buf_text(&terms), place->name);
 }
@@ -117,7 +119,7 @@ static double weight_of(const struct search *search) {
     return MAX_OF(LEAST_WEIGHT, FOLDER_CLAIM_WEIGHT * length * length * rarity);
 }
 
-static enum verdict conclude(const struct search *search) {
+static enum verdict conclude(const struct search *search, const struct place *place) {
     struct judge *judge = search->judge;
     const struct arg *count = &search->arg[COUNT];
     bool settled = search->count > 0 && (!count->given || search->count > count->u64);
@@ -128,15 +130,16 @@ static enum verdict conclude(const struct search *search) {
         return judge_verified(judge, TIER_VERIFIED, "it does not occur");
     }
     if (search->count == 0)
-        return judge_refuted(judge, "it does not occur%s%s", search->line_text.len ? "; " : "",
-                             buf_text(&search->line_text));
+        return judge_refuted(judge, "it does not occur%s%s%s", place_scope(place),
+                             search->line_text.len ? "; " : "", buf_text(&search->line_text));
     const char *first = buf_text(&search->first);
     if (count->given && count->u64 == 0)
         return judge_refuted(judge, "it is at %s", first);
     if (count->given)
         json_add_u64(judge_evidence(judge), "match_count", search->count);
     if (count->given && search->count != count->u64)
-        return judge_refuted(judge, "the count is %" PRIu64 ", first at %s", search->count, first);
+        return judge_refuted(judge, "the count is %" PRIu64 "%s, first at %s", search->count,
+                             place_scope(place), first);
     if (search->arg[LINE].given && !search->on_line)
         return judge_refuted(judge, "it is at %s; %s", first, buf_text(&search->line_text));
     judge_weigh(judge, weight_of(search));
@@ -163,7 +166,7 @@ static enum verdict judge_contains(struct judge *judge, const struct arg *arg) {
     AUTO(search_release) struct search search = {judge, arg};
     search.matches = json_add_array(judge_evidence(judge), "matches");
     search_files(&search, &names);
-    return conclude(&search);
+    return conclude(&search, &place);
 }
 
 const struct claim_kind claim_file_contains = {

@@ -113,7 +113,8 @@ static enum verdict judge_lines(struct judge *judge, const struct arg *arg) {
         return arg[EXPECTED].given ? judge_missing(judge, &place)
                                    : judge_inconclusive(judge, "there is no %s", place.name);
     AUTO_BUF text = {0};
-    if (source_text_read(folder, place.path, false, &text, &err) < 0)
+    if (source_text_read(folder, place.path, false, &text, &err) < 0 ||
+        source_text_check_encoding(place.name, buf_bytes(&text), buf_bytes(&expected), &err) < 0)
         return judge_failed(judge, &err);
     judge_rests_on(judge, place.name, sha256_of(buf_bytes(&text)).hex);
     return compare(judge, range, buf_bytes(&text), arg[EXPECTED].given ? &expected : NULL);

@@ -10,20 +10,11 @@
 enum { GIT_FATAL = 128 };
 #define MAX_OUTPUT_BYTES (512 * MIB)
 
-static const char *const fixed_arguments[] = {"git",
-                                              "--no-pager",
-                                              "--no-optional-locks",
-                                              "--no-replace-objects",
-                                              "-c",
-                                              "core.fsmonitor=",
-                                              "-c",
-                                              "core.hooksPath=/dev/null",
-                                              "-c",
-                                              "log.showSignature=false",
-                                              "-c",
-                                              "color.ui=false",
-                                              "-c",
-                                              "i18n.logOutputEncoding=UTF-8"};
+static const char *const fixed_arguments[] = {
+    "git", "--no-pager", "--no-optional-locks", "--no-replace-objects", "-c", "core.fsmonitor=",
+    /* Otherwise an edit that keeps a file's size and time can go unseen. */
+    "-c", "core.trustctime=true", "-c", "core.checkStat=default", "-c", "core.hooksPath=/dev/null",
+    "-c", "log.showSignature=false", "-c", "color.ui=false", "-c", "i18n.logOutputEncoding=UTF-8"};
 
 char *git_find_top(const char *folder) {
     for (char *at = xstrdup(folder);;) {

@@ -16,7 +16,7 @@ static const struct param params[] = {
 
 struct commit {
     struct buf answer; /* the fields below point into it */
-    const char *id, *parents, *subject;
+    const char *id, *parents, *message, *subject;
 };
 
 static void commit_release(struct commit *commit) {
@@ -45,7 +45,7 @@ static int read_commit(const struct git *git, const char *rev, struct commit *co
     AUTO_FREE char *peeled = xasprintf("%s^{commit}", rev);
     AUTO_PROCESS result = {0};
     const char *const args[] = {
-        "rev-list", "-1", "--ignore-missing", "--format=%x00%H%x00%P%x00%s%x00", peeled,
+        "rev-list", "-1", "--ignore-missing", "--format=%x00%H%x00%P%x00%B%x00%s%x00", peeled,
         "--",       NULL};
     if (git_run(git, args, &result, err) < 0)
         return -1;
@@ -56,12 +56,20 @@ static int read_commit(const struct git *git, const char *rev, struct commit *co
     git_next_field(&rest);
     commit->id = git_next_field(&rest);
     commit->parents = git_next_field(&rest);
+    commit->message = git_next_field(&rest);
     commit->subject = git_next_field(&rest);
     if (commit->subject)
         return 1;
     if (result.errors.len > 0)
         return error_set(err, ERROR_INPUT, "git cannot read '%s' as a commit", rev);
     return is_shallow(git) ? error_set(err, ERROR_INPUT, "this shallow clone lacks '%s'", rev) : 0;
+}
+
+/* For git the subject is the whole first paragraph, on one line. */
+static bool has_subject(const struct commit *commit, struct bytes claimed) {
+    struct bytes rest = bytes_of(commit->message), first_line;
+    return bytes_equal(claimed, bytes_of(commit->subject)) ||
+           (bytes_next_line(&rest, &first_line) && bytes_equal(claimed, first_line));
 }
 
 static int read_changed_paths(const struct git *git, const struct commit *commit, struct buf *out,
@@ -113,14 +121,19 @@ static enum verdict check_touches(struct judge *judge, const struct git *git,
     return VERDICT_VERIFIED;
 }
 
-static int find_branch(const struct git *git, const char *name, struct buf *id, struct error *err) {
+static int find_branch(const struct git *git, const char *name, struct buf *found,
+                       struct error *err) {
     static const char *const places[] = {"refs/heads/", "refs/remotes/", "refs/", ""};
-    for (size_t i = 0; i < COUNT_OF(places) && id->len == 0; i++) {
+    for (size_t i = 0; i < COUNT_OF(places) && found->len == 0; i++) {
         AUTO_FREE char *ref = xasprintf("%s%s", places[i], name);
         if (!text_starts_with(ref, "refs/heads/") && !text_starts_with(ref, "refs/remotes/"))
             continue;
-        if (git_ask(git, id, err, "rev-parse", "-q", "--verify", ref, NULL) < 0)
+        /* rev-parse would also take a name that merely ends in "-g" and a commit's id. */
+        int status = git_ask(git, NULL, err, "show-ref", "-q", "--verify", ref, NULL);
+        if (status < 0)
             return -1;
+        if (status == 0)
+            buf_add(found, ref);
     }
     return 0;
 }
@@ -130,10 +143,13 @@ static enum verdict check_branch(struct judge *judge, const struct git *git,
     const char *name = json_as_text(claimed);
     AUTO_BUF tip = {0};
     struct error err = {0};
-    if (!name)
-        buf_add(&tip, "HEAD");
-    else if (find_branch(git, name, &tip, &err) < 0)
+    const struct git_head *head = name ? NULL : folder_head(judge_folder(judge), &err);
+    if (name ? find_branch(git, name, &tip, &err) < 0 : !head)
         return judge_failed(judge, &err);
+    if (head && head->branch.len == 0)
+        return judge_inconclusive(judge, "HEAD is detached, so no branch is current; name one");
+    if (head)
+        buf_add(&tip, "HEAD");
     if (tip.len == 0)
         return judge_refuted(judge, "there is no branch %s", name);
     int status =
@@ -197,7 +213,7 @@ static enum verdict judge_commit(struct judge *judge, const struct arg *arg) {
     json_add_text(judge_evidence(judge), "subject", commit.subject);
     judge_rests_on(judge, ":commit", commit.id);
     struct quoted subject = quoted(bytes_of(commit.subject));
-    if (arg[SUBJECT].given && !text_equal(arg[SUBJECT].text, commit.subject))
+    if (arg[SUBJECT].given && !has_subject(&commit, arg[SUBJECT].bytes))
         return judge_refuted(judge, "its subject is %s", subject.text);
     enum verdict verdict = VERDICT_VERIFIED;
     if (arg[TOUCHES].given)

@@ -145,6 +145,10 @@ int place_list_files(struct folder *folder, const struct place *place, struct st
     return 0;
 }
 
+const char *place_scope(const struct place *place) {
+    return place->type == PLACE_FOLDER ? " (ignored files and symlinks aside)" : "";
+}
+
 struct quoted quoted(struct bytes text) {
     AUTO_BUF valid = {0};
     text_make_valid(&valid, bytes_from(text.data, MIN_OF(text.len, 16 * KIB)));

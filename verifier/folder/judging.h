@@ -35,6 +35,9 @@ enum verdict judge_missing(struct judge *judge, const struct place *place);
 int place_list_files(struct folder *folder, const struct place *place, struct strlist *names,
                      struct error *err);
 
+/* What to add to a statement about all files at `place`: which ones it leaves out. */
+const char *place_scope(const struct place *place);
+
 /* Text in double quotes, with credentials masked, cut to fit a line. */
 struct quoted {
     char text[820];

@@ -4,9 +4,16 @@
 #include "base/path.h"
 #include "base/text.h"
 
+/* The BOM of UTF-16 or UTF-32. */
+static bool has_wide_mark(struct bytes saved) {
+    uint32_t start = 0;
+    return bytes_start_with(saved, "\xff\xfe") || bytes_start_with(saved, "\xfe\xff") ||
+           (bytes_le32(saved, 0, &start) && start == 0xfffe0000);
+}
+
 static bool needs_decoding(struct bytes saved) {
-    return bytes_start_with(saved, "\xef\xbb\xbf") || bytes_start_with(saved, "\xff\xfe") ||
-           bytes_start_with(saved, "\xfe\xff") || memchr(saved.data, '\r', saved.len) ||
+    return bytes_start_with(saved, "\xef\xbb\xbf") || has_wide_mark(saved) ||
+           memchr(saved.data, '\r', saved.len) ||
            memchr(saved.data, '\0', MIN_OF(saved.len, (size_t)2));
 }
 
@@ -35,6 +42,23 @@ int source_text_read(struct folder *folder, const char *name, bool as_saved, str
     }
     buf_truncate(out, 0);
     buf_add_bytes(out, buf_bytes(&decoded));
+    return 0;
+}
+
+static bool is_ascii(struct bytes text) {
+    for (size_t i = 0; i < text.len; i++)
+        if (text.data[i] & 0x80)
+            return false;
+    return true;
+}
+
+int source_text_check_encoding(const char *name, struct bytes text, struct bytes wanted,
+                               struct error *err) {
+    /* An 8-bit encoding such as Latin-1 agrees with UTF-8 on ASCII. With a NUL it is no text. */
+    if (has_wide_mark(text) ||
+        (!is_ascii(wanted) && !memchr(text.data, '\0', text.len) && !utf8_is_valid(text)))
+        return error_set(err, ERROR_INPUT,
+                         "'%s' is not UTF-8, so it may hold that text in other bytes", name);
     return 0;
 }
 

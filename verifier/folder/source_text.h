@@ -9,6 +9,10 @@
 int source_text_read(struct folder *folder, const char *name, bool as_saved, struct buf *out,
                      struct error *err);
 
+/* Fails if `text`, as source_text_read gave it, is in an encoding that would hide `wanted`. */
+int source_text_check_encoding(const char *name, struct bytes text, struct bytes wanted,
+                               struct error *err);
+
 /* Finds `needle` from `*at` on, and moves `*at` to it. */
 bool source_find(struct bytes text, struct bytes needle, size_t *at);
 uint64_t source_line_number(struct bytes text, size_t at); /* from 1 */

@@ -89,8 +89,8 @@ static void describe_tag(struct buf *out, const cJSON *tag, const char *name) {
     buf_printf(out, "ctags finds the %s %s%s%s at %s:%" PRIu64, json_text_or(tag, "kind", "symbol"),
                json_text_or(tag, "name", ""), scope ? " in " : "", scope ? scope : "", name,
                json_u64_or(tag, "line", 0));
-    if (json_get(tag, "bodiless"))
-        buf_add(out, ", but it may be only a declaration");
+    if (json_text(tag, "doubt"))
+        buf_printf(out, ", but %s", json_text(tag, "doubt"));
 }
 
 static void weigh_tags(struct search *search, const char *name, struct bytes text) {
@@ -107,7 +107,7 @@ static void weigh_tags(struct search *search, const char *name, struct bytes tex
         /* A module's name is no part of the scope that ctags reports. */
         bool may_be_named =
             named || !json_text(tag, "scope") || strstr(search->qualified, json_text(tag, "scope"));
-        if (named && fit == TAG_FITS && !json_get(tag, "bodiless")) {
+        if (named && fit == TAG_FITS && !json_get(tag, "doubt")) {
             describe_tag(&search->found, tag, name);
             json_add_text(judge_evidence(search->judge), "path", name);
             json_add_u64(judge_evidence(search->judge), "line", json_u64_or(tag, "line", 0));
@@ -243,10 +243,11 @@ static enum verdict judge_symbol(struct judge *judge, const struct arg *arg) {
         return judge_verified(judge, TIER_DERIVED, "%s", buf_text(&search.found));
     if (search.doubt.len)
         return judge_inconclusive(judge, "%s", buf_text(&search.doubt));
-    return judge_refuted(judge, "%s",
-                         search.instead.len   ? buf_text(&search.instead)
-                         : search.mention.len ? buf_text(&search.mention)
-                                              : "the name does not occur");
+    if (search.instead.len)
+        return judge_refuted(judge, "%s", buf_text(&search.instead));
+    return judge_refuted(judge, "%s%s",
+                         search.mention.len ? buf_text(&search.mention) : "the name does not occur",
+                         place_scope(&place));
 }
 
 const struct claim_kind claim_symbol_defined = {

@@ -85,9 +85,17 @@ bool tag_is_definition(const cJSON *tag) {
                                            "Diff",
                                            "Iniconf",
                                            "JavaProperties",
+                                           "Maven2",
+                                           "PlistXML",
+                                           "Glade",
+                                           "DBusIntrospect",
                                            NULL};
     static const char *const mentions[] = {"prototype",   "externvar", "unknown", "implementation",
                                            "packageName", "using",     "heredoc", NULL};
+    /* These are the `use` and `using` that give an imported name. */
+    if ((json_text_is(tag, "language", "PHP") && json_text_is(tag, "kind", "alias")) ||
+        (json_text_is(tag, "language", "C#") && json_text_is(tag, "kind", "typedef")))
+        return false;
     return !names_include(not_code, json_text(tag, "language")) &&
            !names_include(mentions, json_text(tag, "kind")) && !json_get(tag, "nameref");
 }
