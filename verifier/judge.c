@@ -292,6 +292,15 @@ static void turn_into_observation(struct judge *judge) {
         result->verdict = VERDICT_OBSERVED;
 }
 
+/* What holds of one architecture of a universal file need not hold of the others. */
+static void name_slice(struct judge *judge) {
+    bool was_read = judge->parts && target_is_loaded(judge->target);
+    const struct binary *binary = was_read ? target_binary(judge->target, NULL) : NULL;
+    if (binary && binary->slice_count > 1)
+        judge_statement(judge, "in the %s slice, %s", binary->slice->name,
+                        judge->result->statement);
+}
+
 static void run(struct judge *judge) {
     struct result *result = judge->result;
     uint64_t deadline_ms = judge_options(judge)->deadline_ms;
@@ -309,6 +318,7 @@ static void run(struct judge *judge) {
     describe_by_default(judge);
     if (judge->claim.observe)
         turn_into_observation(judge);
+    name_slice(judge);
     if (result->member)
         judge_statement(judge, "%s: %s", result->member, result->statement);
 }

@@ -166,7 +166,7 @@ int with_key(int a) { return a ^ key; }
 int counting(int a) { return ++calls > 100000 ? 0 : a; }
 int switching(int a) { if (a == 77) { mode = 0; return a; } return mode ? a : 0; }
 int with_unset(int a) { return a + set_later; }
-int remembering(int a) { last = a; return last; }
+int remembering(int a) { last = a; return last + 1; }
 int with_import(int a) { return a + opterr; }
 int with_thread_local(int a) { return a + per_thread; }
 int with_ifunc(int a) { return chosen(a); }
@@ -178,7 +178,7 @@ int main(void) { return 0; }
 def test_memory_that_the_file_does_not_settle_never_decides(judge, compile_c):
     expected = {
         ("with_key", "x0 ^ 5"): ("VERIFIED", "as the file initialises"),
-        ("remembering", "x0"): ("VERIFIED", "writes to memory"),
+        ("remembering", "x0 + 1"): ("VERIFIED", "writes to memory"),
         ("protected", "x0 + 1"): ("VERIFIED", "agree"),
         ("counting", "x0"): ("INCONCLUSIVE", "keeps state"),
         ("switching", "x0"): ("INCONCLUSIVE", "keeps state"),

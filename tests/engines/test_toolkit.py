@@ -200,6 +200,12 @@ def test_emulate_reports_registers_a_trace_and_how_it_ended(tool, reverify):
     assert "step limit" in done.stderr
 
 
+@pytest.mark.parametrize("ending", ["c3", "0f0b"])
+def test_emulate_prints_no_made_up_canary(tool, ending):
+    run = tool("emulate", "--code", "64488b042528000000 b907000000" + ending)  # mov rax, fs:[0x28]; mov ecx, 7
+    assert (run["registers"]["rax"], run["registers"]["rcx"]) == (None, "0x7") and "made up" in run["detail"]
+
+
 def test_emulate_runs_code_that_rewrites_itself_and_checks_the_new_code(tool):
     def rewriting(instruction):  # runs two nops, stores `instruction` over them, and runs that
         return tool("emulate", "--code", f"9090 85c9 750d 66c705f1ffffff{instruction} ffc1 ebed")

@@ -115,6 +115,14 @@ def test_finds_the_optimisation_level_and_says_what_it_hides(prove, level, lost)
     assert [caveat.split()[0] for caveat in evidence["not_certified"]] == lost
 
 
+def test_a_claim_proven_without_its_asserts_says_so(judge, tmp_path):
+    (tmp_path / "a.pyc").write_bytes(HEADER + marshal.dumps(compile("x = 1", "a.py", "exec")))
+    results = judge(*({"kind": "bytecode_equiv", "source": text} for text in ("x = 1", "x = 1; assert 0")),
+                    target="a.pyc")
+    assert [(result["verdict"], result["statement"].partition("compiles to")[2]) for result in results] == [
+        ("VERIFIED", ""), ("VERIFIED", " with -O")]
+
+
 def test_one_wrong_function_does_not_hide_the_others(prove):
     wrong = SOURCE.replace("* 2", "* 3")
     rows = prove(compiled(), wrong, status=3)["evidence"]["functions"]

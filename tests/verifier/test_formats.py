@@ -159,6 +159,7 @@ def test_universal_file(reverify, report, expect, sample, tmp_path):
         expect("both", cases, "--slice", name)
     arm = report("both", [bytes_at(0, "cffaedfe0c000001", space="va")], "--slice", "arm64", status=0)
     assert arm["receipt"]["slice"] == "arm64"
+    assert arm["results"][0]["statement"].startswith("in the arm64 slice, ")
     assert arm["results"][0]["evidence"]["address"]["file_offset"] != "0x0"
     assert report("both", [lazy])["receipt"]["slice"] in ("x86_64", "arm64")
     reverify("replay", "-", "both", input=json.dumps(arm), status=0)

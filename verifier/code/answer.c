@@ -1,13 +1,20 @@
 #include "verifier/code/answer.h"
 
+#include "base/error.h"
 #include "base/memory.h"
 
 enum { OPEN_FLOW = OPEN_JUMP | OPEN_CALL | OPEN_UNDECODED | OPEN_UNREACHED | OPEN_STACK };
 
-void referent_of_name(const struct atlas *atlas, const char *name, struct referent *out) {
+static const char thumb_bit_reason[] = "starts one byte earlier; leave the Thumb bit out";
+
+int referent_of_name(const struct atlas *atlas, const char *name, struct referent *out,
+                     struct error *err) {
     *out = (struct referent){.name = name};
-    atlas_find_name(atlas, name, &out->addresses);
-    addresses_sort(&out->addresses);
+    if (atlas_find_name(atlas, name, &out->addresses))
+        return 0;
+    return error_set(err, ERROR_INPUT,
+                     "the file has two symbols that '%.80s' could mean; write '%.80s' or '_%.80s'",
+                     name, name + 1, name);
 }
 
 void referent_of_address(uint64_t va, struct referent *out) {
@@ -55,6 +62,13 @@ const struct function *answer_holder(const struct atlas *atlas, uint64_t va, boo
                                               : NULL;
 }
 
+struct answer answer_for_thumb_bit(const struct atlas *atlas, const struct referent *to) {
+    uint64_t va = to->name ? 0 : to->addresses.items[0];
+    const struct function *function = va & 1 ? code_function_at(atlas->code, va - 1) : NULL;
+    return function && function->thumb ? answer_unknown(function, thumb_bit_reason)
+                                       : (struct answer){0};
+}
+
 /* ---- function_at ---- */
 
 static bool is_led_to(const struct atlas *atlas, uint64_t va) {
@@ -78,7 +92,7 @@ static struct answer inside_function(const struct atlas *atlas, uint64_t va) {
         return answer_unknown(NULL, "no function is known to start at or hold this address");
     unsigned marks = image_marks(&atlas->code->image, va);
     if (holder->thumb && va == holder->va + 1)
-        return answer_unknown(holder, "starts one byte earlier; leave the Thumb bit out");
+        return answer_unknown(holder, thumb_bit_reason);
     if (holder->open & OPEN_FLOW & ~OPEN_CALL)
         return answer_unknown(holder, answer_opening(holder->open & OPEN_FLOW & ~OPEN_CALL));
     bool is_in_stated_range = va > holder->va && va < holder->stated_end;
@@ -217,7 +231,9 @@ struct answer answer_calls(const struct atlas *atlas, const struct function *fro
     if (to->addresses.count == 0 && atlas_may_be_mangled(atlas, to->name))
         return answer_unknown(NULL,
                               "no symbol has exactly the name in 'to'; spell it as the file does");
-    struct answer doubt = doubt_about_calls(atlas, from, to, &(unsigned){0});
+    struct answer doubt = answer_for_thumb_bit(atlas, to);
+    if (!doubt.reason)
+        doubt = doubt_about_calls(atlas, from, to, &(unsigned){0});
     return doubt.reason ? doubt : answer_no(atlas, from, "does not call it");
 }
 

@@ -20,7 +20,9 @@ struct referent {
     struct addresses addresses; /* sorted */
 };
 
-void referent_of_name(const struct atlas *atlas, const char *name, struct referent *out);
+/* Fails if the name can be read in two ways; `out` must be released either way. */
+int referent_of_name(const struct atlas *atlas, const char *name, struct referent *out,
+                     struct error *err);
 void referent_of_address(uint64_t va, struct referent *out);
 void referent_release(struct referent *referent);
 #define AUTO_REFERENT AUTO(referent_release) struct referent
@@ -53,6 +55,8 @@ enum { MOST_HAND_OVERS = 32 };
 /* The function that a link passes control to, if that may be more of the link's own function or
  * a mere way-station: a part that was split off, the code that it runs on into, a veneer. */
 const struct function *answer_continuation(const struct atlas *atlas, const struct link *link);
+/* "Cannot tell" if `to` is a Thumb function's address plus 1; otherwise it has no reason. */
+struct answer answer_for_thumb_bit(const struct atlas *atlas, const struct referent *to);
 /* Turns a no into "cannot tell" where the code may change itself. */
 struct answer answer_no(const struct atlas *atlas, const struct function *function,
                         const char *reason);

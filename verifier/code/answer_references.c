@@ -8,12 +8,46 @@
 enum { REACH_FORWARD = 4096, REACH_BACK = 1024, SHORTEST_STRING = 2 };
 enum { OPEN_REFERENCES = OPEN_JUMP | OPEN_UNDECODED | OPEN_UNREACHED | OPEN_STACK | OPEN_ADDRESS };
 
+static const struct symbol *object_at(const struct binary *binary, uint64_t va) {
+    size_t low = 0;
+    for (size_t high = binary->symbol_count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (binary->symbols[middle].va <= va)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (size_t i = low; i > 0 && binary->symbols[i - 1].va == binary->symbols[low - 1].va; i--)
+        if (binary->symbols[i - 1].type == SYMBOL_OBJECT &&
+            va - binary->symbols[i - 1].va < binary->symbols[i - 1].size)
+            return &binary->symbols[i - 1];
+    return NULL;
+}
+
+/* On ARM, a compiler forms one variable's address as the base for those that follow it. */
+static bool may_be_shared_base(const struct atlas *atlas, const struct link *link) {
+    if (link->kind != LINK_ADDRESS || arch_is_x86(atlas->binary->arch))
+        return false;
+    const struct symbol *object = object_at(atlas->binary, link->target);
+    const struct function *owner = atlas_owner(atlas, link);
+    for (uint32_t i = 0; object && i < owner->link_count; i++) {
+        const struct link *use = atlas_link(atlas, owner, i);
+        if (link_is_flow(use) || use->target - link->target > REACH_FORWARD)
+            continue;
+        const struct symbol *other = object_at(atlas->binary, use->target);
+        if (other && other->va != object->va && other->section == object->section)
+            return true;
+    }
+    return false;
+}
+
 static bool is_witness_link(const struct atlas *atlas, const struct link *link,
                             const struct function *from) {
     enum trust trust = code_link_trust(atlas->code, link);
     const struct function *owner = atlas_owner(atlas, link);
     if (link->kind == LINK_FALL || owner->is_stub ||
-        (from ? owner != from || trust != TRUST_OWN : trust == TRUST_GUESSED))
+        (from ? owner != from || trust != TRUST_OWN : trust == TRUST_GUESSED) ||
+        may_be_shared_base(atlas, link))
         return false;
     /* A number that falls in the middle of code is most likely not an address. */
     bool is_into_code = image_marks(&atlas->code->image, link->target) & (MARK_START | MARK_BODY);
@@ -35,22 +69,6 @@ static struct answer find_witness(const struct atlas *atlas, const struct functi
         if (atlas->pointers.items[i].is_relocated)
             return (struct answer){ANSWER_YES, .pointer = &atlas->pointers.items[i]};
     return (struct answer){0};
-}
-
-static const struct symbol *object_at(const struct binary *binary, uint64_t va) {
-    size_t low = 0;
-    for (size_t high = binary->symbol_count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (binary->symbols[middle].va <= va)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (size_t i = low; i > 0 && binary->symbols[i - 1].va == binary->symbols[low - 1].va; i--)
-        if (binary->symbols[i - 1].type == SYMBOL_OBJECT &&
-            va - binary->symbols[i - 1].va < binary->symbols[i - 1].size)
-            return &binary->symbols[i - 1];
-    return NULL;
 }
 
 /* Where the object that holds `va` ends, if it is a string or has a symbol; else 0. */
@@ -187,12 +205,13 @@ struct answer answer_references(const struct atlas *atlas, const struct function
     }
     if (to->addresses.count == 0)
         return answer_unknown(NULL, "nothing in the file has that name");
-    for (size_t i = 0; i < to->addresses.count; i++) {
+    struct answer doubt = answer_for_thumb_bit(atlas, to);
+    for (size_t i = 0; i < to->addresses.count && !doubt.reason; i++) {
         uint64_t va = to->addresses.items[i];
-        struct answer doubt =
+        doubt =
             from ? doubt_in_function(atlas, from, va, &(unsigned){0}) : doubt_in_file(atlas, va);
-        if (doubt.reason)
-            return doubt;
     }
-    return answer_no(atlas, from, from ? "does not refer to it" : "nothing refers to it");
+    return doubt.reason
+               ? doubt
+               : answer_no(atlas, from, from ? "does not refer to it" : "nothing refers to it");
 }

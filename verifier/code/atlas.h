@@ -65,9 +65,10 @@ static inline const struct link *atlas_link(const struct atlas *atlas,
 size_t atlas_first_incoming(const struct atlas *atlas, uint64_t target);
 size_t atlas_first_pointer(const struct atlas *atlas, uint64_t target);
 
-/* Appends every address that goes by `name`: symbols, exports, an import's slots and stubs, and
- * the names that we give (main, entry, sub_401000). */
-void atlas_find_name(const struct atlas *atlas, const char *name, struct addresses *out);
+/* Fills the empty `out`, in order, with every address that goes by `name`: symbols, exports, an
+ * import's slots and stubs, and the names that we give (main, entry, sub_401000). False if it is
+ * the C name of one thing and the file's spelling of another, as _exit can be. */
+bool atlas_find_name(const struct atlas *atlas, const char *name, struct addresses *out);
 /* Whether `name` is that of a copy which the compiler made of `original`, as in f.part.0. */
 bool atlas_names_copy(const char *name, const char *original);
 /* Whether `name`, which the file does not have, may be how the source spells a name that it has. */

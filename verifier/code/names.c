@@ -10,7 +10,10 @@
 struct name {
     struct bytes text;
     uint64_t va;
+    bool is_decorated; /* the compiler put its first underscore there */
 };
+
+enum origin { FROM_SYMBOL_TABLE, FROM_LINKING_TABLE };
 
 static int compare_text(struct bytes a, struct bytes b) {
     int order = memcmp(a.data, b.data, MIN_OF(a.len, b.len));
@@ -21,12 +24,21 @@ static int compare_names(const void *left, const void *right) {
     return compare_text(((const struct name *)left)->text, ((const struct name *)right)->text);
 }
 
-/* Without an ELF symbol's version, or the argument size of a stdcall function. */
-static void add_name(struct atlas *atlas, const char *text, uint64_t va) {
+/* On 32-bit Windows, a name loses its underscore when it is exported, unless it is stdcall. */
+static bool is_decorated(const struct binary *binary, const char *text, enum origin origin) {
+    bool on_windows = binary->format == FORMAT_PE && binary->arch == ARCH_X86 &&
+                      (origin == FROM_SYMBOL_TABLE || strchr(text, '@'));
+    return text[0] == '_' && (on_windows || binary->format == FORMAT_MACHO);
+}
+
+/* Without an ELF symbol's version, or the at signs of a stdcall or fastcall function. */
+static void add_name(struct atlas *atlas, const char *text, uint64_t va, enum origin origin) {
     if (!text || text[0] == '\0' || va == 0)
         return;
     size_t len = text[0] == '?' ? strlen(text) : 1 + strcspn(text + 1, "@");
-    ARRAY_PUSH(atlas->names, (struct name){bytes_from(text, len), va});
+    bool is_fastcall = atlas->binary->format == FORMAT_PE && text[0] == '@';
+    ARRAY_PUSH(atlas->names, (struct name){bytes_after(bytes_from(text, len), is_fastcall), va,
+                                           is_decorated(atlas->binary, text, origin)});
 }
 
 void names_index(struct atlas *atlas) {
@@ -34,31 +46,32 @@ void names_index(struct atlas *atlas) {
     for (size_t i = 0; i < binary->symbol_count; i++) {
         const struct symbol *symbol = &binary->symbols[i];
         if (symbol->type != SYMBOL_TLS && image_maps(&atlas->code->image, symbol->va))
-            add_name(atlas, symbol->name, symbol->va);
+            add_name(atlas, symbol->name, symbol->va, FROM_SYMBOL_TABLE);
         atlas->has_local_symbols |= !symbol->global && symbol->type == SYMBOL_FUNCTION;
     }
     for (size_t i = 0; i < binary->export_count; i++)
         if (binary->exports[i].type != SYMBOL_TLS)
-            add_name(atlas, binary->exports[i].name, binary->exports[i].va);
+            add_name(atlas, binary->exports[i].name, binary->exports[i].va, FROM_LINKING_TABLE);
     for (size_t i = 0; i < binary->relocation_count; i++) {
         const struct relocation *relocation = &binary->relocations[i];
         if (relocation->kind == RELOCATION_COPY ||
             (relocation->kind == RELOCATION_IMPORT &&
              image_is_linkage(&atlas->code->image, relocation->va)))
-            add_name(atlas, relocation->symbol, relocation->va);
+            add_name(atlas, relocation->symbol, relocation->va, FROM_LINKING_TABLE);
     }
     for (size_t i = 0; i < atlas->code->functions.count; i++) {
         const struct function *function = &atlas->code->functions.items[i];
         if (function->is_stub && code_link_import(atlas->code, atlas_link(atlas, function, 0)))
-            add_name(atlas, atlas_stated_name(atlas, function), function->va);
+            add_name(atlas, atlas_stated_name(atlas, function), function->va, FROM_LINKING_TABLE);
         if (function->evidence & EVIDENCE_MAIN && !function->name)
-            add_name(atlas, "main", function->va);
+            add_name(atlas, "main", function->va, FROM_SYMBOL_TABLE);
     }
     if (atlas->names.count > 0)
         qsort(atlas->names.items, atlas->names.count, sizeof(struct name), compare_names);
 }
 
-static bool find_stated(const struct atlas *atlas, struct bytes wanted, struct addresses *out) {
+static void find_stated(const struct atlas *atlas, struct bytes wanted, bool decorated,
+                        struct addresses *out) {
     size_t low = 0;
     for (size_t high = atlas->names.count; low < high;) {
         size_t middle = low + (high - low) / 2;
@@ -67,11 +80,10 @@ static bool find_stated(const struct atlas *atlas, struct bytes wanted, struct a
         else
             high = middle;
     }
-    size_t before = out->count;
     for (; low < atlas->names.count && bytes_equal(atlas->names.items[low].text, wanted); low++)
-        if (out->count == before || out->items[out->count - 1] != atlas->names.items[low].va)
+        if (atlas->names.items[low].is_decorated == decorated &&
+            (out->count == 0 || out->items[out->count - 1] != atlas->names.items[low].va))
             ARRAY_PUSH(*out, atlas->names.items[low].va);
-    return out->count > before;
 }
 
 static void find_given(const struct atlas *atlas, const char *name, struct addresses *out) {
@@ -86,20 +98,50 @@ static void find_given(const struct atlas *atlas, const char *name, struct addre
     }
 }
 
-void atlas_find_name(const struct atlas *atlas, const char *name, struct addresses *out) {
-    const struct binary *binary = atlas->binary;
+/* Replaces `found` with the stubs that lead to it, and the imports' slots among it. */
+static void keep_stubs(const struct atlas *atlas, struct addresses *found) {
+    const struct code *code = atlas->code;
+    AUTO(addresses_release) struct addresses named = *found;
+    *found = (struct addresses){0};
+    for (size_t i = 0; i < named.count; i++)
+        if (code_link_import(code, &(struct link){.target = named.items[i]}))
+            ARRAY_PUSH(*found, named.items[i]);
+    if (found->count > 0)
+        return;
+    for (size_t i = 0; i < code->functions.count; i++) {
+        struct link link = {.target = code->functions.items[i].va};
+        if (code->functions.items[i].is_stub &&
+            addresses_have(&named, code_link_destination(code, &link)))
+            ARRAY_PUSH(*found, link.target);
+    }
+}
+
+bool atlas_find_name(const struct atlas *atlas, const char *name, struct addresses *out) {
     struct bytes wanted = bytes_of(name);
-    if (text_ends_with(name, "@plt"))
-        wanted.len -= strlen("@plt");
+    bool wants_stub = text_ends_with(name, "@plt");
+    wanted.len -= wants_stub ? strlen("@plt") : 0;
     AUTO_BUF decorated = {0};
     buf_add_char(&decorated, '_');
     buf_add_bytes(&decorated, wanted);
-    bool decorates =
-        binary->format == FORMAT_MACHO || (binary->format == FORMAT_PE && binary->bits == 32);
-    bool is_found = find_stated(atlas, wanted, out) ||
-                    (decorates && find_stated(atlas, buf_bytes(&decorated), out));
-    if (!is_found)
+    find_stated(atlas, wanted, false, out);
+    find_stated(atlas, buf_bytes(&decorated), true, out);
+    addresses_sort(out);
+
+    AUTO(addresses_release) struct addresses as_spelled = {0};
+    find_stated(atlas, wanted, true, &as_spelled);
+    bool is_c_name = out->count > 0, is_clear = true;
+    for (size_t i = 0; i < as_spelled.count; i++) {
+        if (is_c_name)
+            is_clear &= addresses_have(out, as_spelled.items[i]);
+        else
+            ARRAY_PUSH(*out, as_spelled.items[i]);
+    }
+    addresses_sort(out);
+    if (wants_stub)
+        keep_stubs(atlas, out);
+    else if (out->count == 0)
         find_given(atlas, name, out);
+    return is_clear;
 }
 
 bool atlas_names_copy(const char *name, const char *original) {
@@ -118,10 +160,12 @@ bool atlas_may_be_mangled(const struct atlas *atlas, const char *name) {
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
     if (name[strspn(name, identifier)] != '\0')
         return true;
-    for (size_t i = 0; i < atlas->names.count; i++)
-        if (is_mangled(atlas->names.items[i].text) &&
-            bytes_contain(atlas->names.items[i].text, name))
+    for (size_t i = 0; i < atlas->names.count; i++) {
+        struct bytes stored = atlas->names.items[i].text;
+        if (is_mangled(stored) ? bytes_contain(stored, name)
+                               : binary_name_is_variant(atlas->binary, stored, name))
             return true;
+    }
     return false;
 }
 

@@ -25,13 +25,12 @@ static int find_subject(const struct atlas *atlas, const struct code_query *quer
     if (!query->name == !query->has_address)
         return error_set(err, ERROR_INPUT, "'%s' needs either a name or an offset",
                          code_topic_names[query->topic]);
-    uint64_t va = 0;
     if (query->name)
-        referent_of_name(atlas, query->name, subject);
-    else if (code_query_locate(atlas, query->address, query->space, &va, err) == 0)
-        referent_of_address(va, subject);
-    else
+        return referent_of_name(atlas, query->name, subject, err);
+    uint64_t va = 0;
+    if (code_query_locate(atlas, query->address, query->space, &va, err) < 0)
         return -1;
+    referent_of_address(va, subject);
     return 0;
 }
 

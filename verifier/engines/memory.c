@@ -1,7 +1,9 @@
 #include "verifier/engines/memory.h"
 
+#include "base/strlist.h"
 #include "base/text.h"
 #include "verifier/formats/binary.h"
+#include "verifier/formats/elf_numbers.h"
 
 #include <inttypes.h>
 
@@ -77,6 +79,14 @@ static void mark_variables(struct canvas canvas, const struct binary *binary) {
     }
 }
 
+static bool is_written_only_by_loader(const struct section *section) {
+    static const char *const names[] = {
+        ".got",       ".got.plt",        ".data.rel.ro",    "__got",
+        "__auth_got", "__la_symbol_ptr", "__nl_symbol_ptr", "__const",
+        NULL};
+    return names_include(names, section->name);
+}
+
 static void apply_relocation(struct canvas canvas, const struct memory *memory,
                              const struct relocation *relocation) {
     uint64_t value = relocation->target + memory->slide;
@@ -93,9 +103,8 @@ static void apply_relocation(struct canvas canvas, const struct memory *memory,
         pointer[i] = (uint8_t)(value >> 8 * i);
     size_t size = MIN_OF(relocation->size, sizeof pointer);
     put_bytes(canvas, relocation->va, bytes_from(pointer, size));
-    /* Outside the variables' own section a pointer is writable only for the loader's sake. */
     const struct section *section = binary_section_at(memory->binary, relocation->va);
-    if (section && !text_equal(section->name, ".data") && !text_equal(section->name, "__data"))
+    if (section && is_written_only_by_loader(section))
         restrict_access(canvas, relocation->va, size, ~(unsigned)BYTE_VARIABLE, 0);
 }
 
@@ -128,18 +137,17 @@ static void paint_binary(struct canvas canvas, const struct memory *memory) {
 static void mark_unlinked(struct canvas canvas, const struct memory *memory) {
     const struct binary *object = memory->object;
     unsigned word = object->bits / 8;
-    uint64_t section_address = memory->plain_address;
+    size_t number = (size_t)(memory->object_section - object->sections) + 1;
     for (size_t i = 0; i < object->section_count; i++) {
         const struct section *table = &object->sections[i];
-        bool has_addends = text_starts_with(table->name, ".rela.");
+        bool has_addends = table->raw_type == SHT_RELA;
         struct bytes entries;
-        if (!text_starts_with(table->name, ".rel") ||
-            !text_equal(table->name + (has_addends ? 5 : 4), memory->object_section->name) ||
+        if ((!has_addends && table->raw_type != SHT_REL) || table->raw_info != number ||
             !bytes_slice(object->file, table->offset, table->file_size, &entries))
             continue;
         uint64_t place, stride = (uint64_t)word * (has_addends ? 3 : 2);
         for (uint64_t at = 0; bytes_uint(entries, at, word, false, &place); at += stride)
-            restrict_access(canvas, section_address + place, 4, 0, BYTE_FOREIGN);
+            restrict_access(canvas, memory->plain_address + place, 4, 0, BYTE_FOREIGN);
     }
 }
 

@@ -8,7 +8,7 @@
 #include "verifier/expr/expr.h"
 #include "verifier/formats/arch.h"
 
-enum { PROTOCOL_VERSION = 2, WORKER_SOCKET_FD = 0 };
+enum { PROTOCOL_VERSION = 3, WORKER_SOCKET_FD = 0 };
 
 enum message_type {
     MESSAGE_HELLO = 1,    /* struct hello */
@@ -173,6 +173,7 @@ enum compare_outcome {
     COMPARE_STOPPED,
     COMPARE_TOO_SLOW,
     COMPARE_MOSTLY_FAULTS, /* the original, on generated inputs */
+    COMPARE_NO_RESULT,     /* the original works, but leaves its first argument as the result */
 };
 
 struct compare_result {

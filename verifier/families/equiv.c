@@ -159,11 +159,13 @@ static enum verdict judge_bytecode(struct judge *judge, const struct arg *arg) {
                                        .function = arg[QUALIFIED_NAME].text};
     if (!judge_bytes(judge, &request.pyc))
         return VERDICT_INCONCLUSIVE;
-    judge_statement(judge, "%s is what the source %.12s compiles to",
-                    request.function ? request.function : "the module",
-                    sha256_of(request.source).hex);
     AUTO_FINDING finding = {0};
     bytecode_compare(&request, &finding);
+    static const char *const options[] = {"", " with -O", " with -OO"};
+    judge_statement(judge, "%s is what the source %.12s compiles to%s",
+                    request.function ? request.function : "the module",
+                    sha256_of(request.source).hex,
+                    options[json_u64_or(finding.evidence, "optimization", 0) % COUNT_OF(options)]);
     /* Sources that differ in comments or layout say the same of the target. */
     if (finding.verdict == VERDICT_VERIFIED)
         judge_identity(judge, "bytecode:%s", sha256_of(bytes_of(request.function)).hex);

@@ -192,46 +192,16 @@ bool binary_name_matches(const struct binary *binary, const char *stored, const 
     return binary->format == FORMAT_MACHO && stored[0] == '_' && strcmp(stored + 1, wanted) == 0;
 }
 
-static const struct mapping *mapping_at(const struct binary *binary, const struct section *section,
-                                        uint64_t va) {
-    const struct mapping *last = NULL;
-    for (size_t i = 0; i < binary->mapping_count && binary->mappings[i].va <= va; i++)
-        if (binary->mappings[i].section == section)
-            last = &binary->mappings[i];
-    return last;
-}
-
-static enum arch arm_mode_from_symbols(const struct binary *binary, const struct section *section,
-                                       uint64_t va) {
-    if (binary->has_entry && va == binary->entry_va)
-        return binary->entry_thumb ? ARCH_THUMB : ARCH_ARM;
-    enum arch mode = ARCH_UNKNOWN;
-    for (size_t i = 0; i < binary->symbol_count && binary->symbols[i].va <= va; i++) {
-        const struct symbol *symbol = &binary->symbols[i];
-        bool covers = symbol->va == va || within(va, symbol->va, symbol->size);
-        if (symbol->type == SYMBOL_FUNCTION && covers && (!section || symbol->section == section))
-            mode = symbol->thumb ? ARCH_THUMB : ARCH_ARM;
+bool binary_name_is_variant(const struct binary *binary, struct bytes stored, const char *wanted) {
+    bool is_pe = binary->format == FORMAT_PE;
+    if (!is_pe && binary->format != FORMAT_MACHO)
+        return false;
+    for (size_t prefix = 0; prefix <= (stored.len > 0 && memchr("_@", *stored.data, 2)); prefix++) {
+        struct bytes name = bytes_after(stored, prefix), rest = bytes_after(name, strlen(wanted));
+        if (bytes_start_with(name, wanted) &&
+            (bytes_start_with(rest, is_pe ? "@" : "$") ||
+             (is_pe && binary->bits == 32 && prefix && rest.len == 0)))
+            return true;
     }
-    return mode;
-}
-
-enum arch binary_arch_at(const struct binary *binary, uint64_t offset, bool *is_data) {
-    *is_data = false;
-    if (binary->arch != ARCH_ARM && binary->arch != ARCH_ARM64)
-        return binary->arch;
-    if (binary->thumb_only)
-        return ARCH_THUMB;
-
-    const struct section *section = binary_section_at_offset(binary, offset);
-    uint64_t va = section ? section->va + (offset - section->offset) : 0;
-    const struct mapping *mapping = section ? mapping_at(binary, section, va) : NULL;
-    if (mapping) {
-        *is_data = mapping->arch == ARCH_UNKNOWN;
-        return mapping->arch;
-    }
-    if (binary->arch == ARCH_ARM64)
-        return ARCH_ARM64;
-    if (!section && !binary_offset_to_va(binary, offset, &va))
-        return ARCH_UNKNOWN;
-    return arm_mode_from_symbols(binary, section, va);
+    return false;
 }

@@ -33,6 +33,7 @@ struct section {
     uint64_t offset, file_size; /* what the file really holds of it; 0 bytes for .bss */
     unsigned access;            /* 0 if it is not loaded; ACCESS_EXECUTE only if it holds code */
     uint32_t raw_type;          /* sh_type; the Mach-O section type; 0 for PE */
+    uint32_t raw_info;          /* sh_info: for a relocation table, the number of its section */
     uint64_t raw_flags;
 };
 
@@ -200,7 +201,14 @@ const struct relocation *binary_relocation_at(const struct binary *binary, uint6
  * text, or on Mach-O the same behind the underscore that C names get. */
 bool binary_name_matches(const struct binary *binary, const char *stored, const char *wanted);
 
+/* Whether a compiler may have made `stored` of the C name `wanted`: f@8, @f@8 or _f on Windows,
+ * _stat$INODE64 on macOS. */
+bool binary_name_is_variant(const struct binary *binary, struct bytes stored, const char *wanted);
+
 /* The instruction set at a file offset, as far as the file says. On 32-bit ARM that takes a
  * mapping symbol, a function symbol or the entry. ARCH_UNKNOWN otherwise; `*is_data` tells whether
- * that is because a mapping symbol marks the place as data. */
+ * that is because the file marks the place as data. */
 enum arch binary_arch_at(const struct binary *binary, uint64_t offset, bool *is_data);
+/* How far the code at `offset`, which is of `arch`, goes before the file marks data or another
+ * instruction set. UINT64_MAX if it marks neither. */
+uint64_t binary_code_length(const struct binary *binary, uint64_t offset, enum arch arch);

@@ -172,7 +172,8 @@ static struct elf_section read_section_header(const struct elf *elf, struct curs
     section.offset = cursor_uint(in, elf->word);
     section.size = cursor_uint(in, elf->word);
     section.link = cursor_u32(in);
-    cursor_skip(in, 4 + 2 * (uint64_t)elf->word);
+    section.info = cursor_u32(in);
+    cursor_skip(in, 2 * (uint64_t)elf->word);
     return section;
 }
 
@@ -236,6 +237,7 @@ static void read_sections(struct elf *elf, struct header *header) {
                                                            .file_size = in_file ? raw->size : 0,
                                                            .access = section_access(raw->flags),
                                                            .raw_type = raw->type,
+                                                           .raw_info = raw->info,
                                                            .raw_flags = raw->flags});
     }
 }

@@ -4,7 +4,7 @@
 #include "verifier/formats/elf_numbers.h"
 
 struct elf_section {
-    uint32_t name, type, link;
+    uint32_t name, type, link, info;
     uint64_t flags, va, offset, size;
 };
 

@@ -3,7 +3,7 @@
 #include "verifier/formats/pe_file.h"
 
 enum { HEADER_POINTER_AT = 0x3c, MAGIC_PE32 = 0x10b, MAGIC_PE32_PLUS = 0x20b };
-enum { FILE_IS_DLL = 0x2000, DLL_DYNAMIC_BASE = 0x40 };
+enum { FILE_IS_DLL = 0x2000, DLL_DYNAMIC_BASE = 0x40, GNU_LINKER_VERSION = 2 };
 enum { SECTOR_BYTES = 0x200, PAGE_BYTES = 0x1000, NAME_BYTES = 8, SYMBOL_BYTES = 18 };
 #define SECTION_EXECUTE 0x20000000U
 #define SECTION_WRITE 0x80000000U
@@ -13,6 +13,7 @@ struct header {
     uint64_t sections_at;
     uint32_t symbols_at, symbol_count;
     uint32_t section_alignment, headers_size;
+    uint8_t linker_version;
     struct strings long_names;
 };
 
@@ -50,7 +51,8 @@ static bool read_optional_header(struct pe *pe, struct cursor *in, struct header
     if (magic != MAGIC_PE32 && magic != MAGIC_PE32_PLUS)
         return false;
     pe->word = magic == MAGIC_PE32 ? 4 : 8;
-    cursor_skip(in, 14);
+    header->linker_version = cursor_u8(in);
+    cursor_skip(in, 13);
     uint32_t entry = cursor_u32(in);
     cursor_skip(in, magic == MAGIC_PE32 ? 8 : 4);
     uint64_t image_base = cursor_uint(in, pe->word);
@@ -279,6 +281,9 @@ bool pe_read(struct builder *builder) {
     read_sections(&pe, &header);
     read_symbols(&pe, &header);
     pe_read_imports(&pe);
+    if (header.linker_version == GNU_LINKER_VERSION && !pe.directories[PE_DELAY_IMPORTS].rva)
+        pe_find_delay_imports(&pe);
+    pe_find_pseudo_relocations(&pe);
     pe_read_exports(&pe);
     if (!read_base_relocations(&pe))
         builder_damage(builder, TABLE_RELOCATIONS, "the base relocations cannot be read");

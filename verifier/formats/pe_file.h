@@ -35,3 +35,10 @@ const char *pe_name_at(const struct pe *pe, uint64_t rva);
 
 void pe_read_imports(struct pe *pe);
 void pe_read_exports(struct pe *pe);
+/* Reads one library's entry, wherever it lies. */
+void pe_read_delay_descriptor(struct pe *pe, struct cursor *in);
+
+/* pe_mingw.c. GNU ld leaves the directory of delay imports empty. */
+void pe_find_delay_imports(struct pe *pe);
+/* The places where start-up code puts the address of another library's variable. */
+void pe_find_pseudo_relocations(struct pe *pe);

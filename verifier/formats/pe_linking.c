@@ -95,6 +95,12 @@ static void read_import_table(struct pe *pe, enum pe_directory_id id,
     damage_imports(pe, "the import table cannot be read");
 }
 
+void pe_read_delay_descriptor(struct pe *pe, struct cursor *in) {
+    struct descriptor descriptor = next_delay_descriptor(pe, in);
+    if (!read_library(pe, &descriptor))
+        damage_imports(pe, "a list of delay imports cannot be read");
+}
+
 void pe_read_imports(struct pe *pe) {
     read_import_table(pe, PE_IMPORTS, next_descriptor);
     read_import_table(pe, PE_DELAY_IMPORTS, next_delay_descriptor);

@@ -349,6 +349,10 @@ static enum verdict judge_behavior_equiv(struct judge *judge, const struct arg *
             "), so agreement on %" PRIu64
             " says too little; if it takes small values only, try fewer 'bits'",
             result.skipped, result.tested);
+    case COMPARE_NO_RESULT:
+        return judge_inconclusive(
+            judge, "the original leaves its result register as it was and changes memory or a "
+                   "floating-point register, so it may return no integer");
     default:
         return judge_inconclusive(
             judge,

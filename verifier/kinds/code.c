@@ -40,15 +40,17 @@ static bool find_subject(struct judge *judge, const struct atlas *atlas, const s
                          const struct arg *space, const char *key, struct subject *out) {
     struct error err = {0};
     uint64_t va = 0;
-    if (place->text) {
-        referent_of_name(atlas, place->text, &out->referent);
-        buf_add(&out->label, place->text);
-    } else if (code_query_locate(atlas, place->u64, (enum space)space->u64, &va, &err) == 0) {
-        referent_of_address(va, &out->referent);
-        atlas_label(atlas, va, &out->label);
-    } else {
+    if ((place->text
+             ? referent_of_name(atlas, place->text, &out->referent, &err)
+             : code_query_locate(atlas, place->u64, (enum space)space->u64, &va, &err)) < 0) {
         judge_inconclusive(judge, "%s", err.message);
         return false;
+    }
+    if (place->text) {
+        buf_add(&out->label, place->text);
+    } else {
+        referent_of_address(va, &out->referent);
+        atlas_label(atlas, va, &out->label);
     }
     buf_truncate(&out->label, MIN_OF(out->label.len, LONGEST_LABEL));
     if (out->referent.addresses.count > 0)

@@ -20,8 +20,9 @@ struct listing {
     struct decoded decoded;
     struct bytes code; /* to the end of the file or segment */
     uint64_t offset, va;
-    size_t window; /* instructions must end within this many bytes */
-    size_t used;   /* bytes decoded so far */
+    size_t window;         /* instructions must end within this many bytes */
+    uint64_t marked_bytes; /* past them the file marks data, or another instruction set */
+    size_t used;           /* bytes decoded so far */
     size_t count, shown_bytes;
     const char *stop; /* why decoding ended before the window did, or NULL */
     cJSON *mnemonics, *operands;
@@ -47,6 +48,8 @@ static bool listing_next(struct listing *listing) {
     else if (!disasm_decode(listing->disasm, bytes_after(listing->code, listing->used),
                             listing->va + listing->used, next))
         listing->stop = "the bytes cannot be decoded";
+    else if (listing->used + next->bytes.len > listing->marked_bytes)
+        listing->stop = "the file marks data, or another instruction set";
     else if (next->doubt)
         listing->stop = next->doubt;
     else if (next->bytes.len > listing->window - listing->used)
@@ -128,6 +131,7 @@ static bool listing_open(struct judge *judge, const struct arg *arg, struct list
     listing->decoded = (struct decoded){listing->disasm, arch, &listing->current};
     choose_address(listing, binary, &at, &arg[BASE]);
     listing->code = at.bytes;
+    listing->marked_bytes = binary_code_length(binary, at.offset, arch);
     listing->offset = at.offset;
     listing->window = arg[LENGTH].given ? (size_t)arg[LENGTH].u64 : SIZE_MAX;
     cJSON *evidence = judge_evidence(judge);

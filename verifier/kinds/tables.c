@@ -179,6 +179,11 @@ static bool names_match(const struct binary *binary, const struct wanted *wanted
            (!wanted->version || text_equal(version, wanted->version));
 }
 
+static enum verdict may_be_variant(struct judge *judge, const char *stored) {
+    return judge_inconclusive(judge, "give the symbol's whole name: did you mean '%.200s'?",
+                              stored);
+}
+
 /* ---- Imports ---- */
 
 enum { FUNCTION, LIBRARY };
@@ -186,19 +191,23 @@ enum { FUNCTION, LIBRARY };
 /* Windows ignores case and supplies ".dll". A path also goes by its last part. */
 static bool library_is_named(const struct binary *binary, const char *stored, const char *wanted) {
     if (binary->format == FORMAT_PE) {
-        size_t len = strlen(wanted);
+        size_t len = MIN_OF(strlen(stored), strlen(wanted));
+        const char *rest = stored[len] ? stored + len : wanted + len;
         return strncasecmp(stored, wanted, len) == 0 &&
-               (!stored[len] || strcasecmp(stored + len, ".dll") == 0);
+               (!*rest || (strcasecmp(rest, ".dll") == 0 && !(wanted[len] && strchr(stored, '.'))));
     }
     const char *slash = strrchr(stored, '/');
     return text_equal(stored, wanted) || (slash && text_equal(slash + 1, wanted));
 }
 
 /* "libc" or "libc.so" for libc.so.6: it may be what was meant, so it is neither true nor false. */
-static bool library_is_abbreviated(const char *stored, const char *wanted) {
+static bool library_is_abbreviated(const struct binary *binary, const char *stored,
+                                   const char *wanted) {
     const char *slash = strrchr(stored, '/');
     const char *name = slash ? slash + 1 : stored;
-    return text_starts_with(name, wanted) && name[strlen(wanted)] == '.';
+    size_t len = strlen(wanted);
+    return (binary->format == FORMAT_PE ? strncasecmp : strncmp)(name, wanted, len) == 0 &&
+           name[len] == '.';
 }
 
 static void list_libraries(struct judge *judge, const struct binary *binary) {
@@ -226,7 +235,7 @@ static enum verdict judge_library(struct judge *judge, const struct binary *bina
     struct suggestion similar = {.word = wanted};
     for (size_t i = 0; i < binary->library_count; i++) {
         const char *library = binary->libraries[i];
-        abbreviated = library_is_abbreviated(library, wanted) ? library : abbreviated;
+        abbreviated = library_is_abbreviated(binary, library, wanted) ? library : abbreviated;
         suggestion_offer(&similar, library);
     }
     list_libraries(judge, binary);
@@ -263,7 +272,7 @@ static enum verdict verify_import(struct judge *judge, const struct import *impo
 
 /* What stands between a function that was not found and a refutation. */
 struct import_search {
-    const struct import *found, *unattributed, *elsewhere, *nameless;
+    const struct import *found, *unattributed, *elsewhere, *nameless, *variant;
 };
 
 static struct import_search search_imports(const struct binary *binary, const struct wanted *wanted,
@@ -284,6 +293,8 @@ static struct import_search search_imports(const struct binary *binary, const st
             search.elsewhere = import;
         else if (in_library && import->by_ordinal && !wanted->by_ordinal)
             search.nameless = import;
+        else if (binary_name_is_variant(binary, bytes_of(import->name), wanted->name))
+            search.variant = import;
     }
     return search;
 }
@@ -311,6 +322,8 @@ static enum verdict judge_function(struct judge *judge, const struct binary *bin
                                   search.nameless->library, search.nameless->ordinal);
     if (library && !find_library(binary, library))
         return judge_library(judge, binary, library);
+    if (search.variant)
+        return may_be_variant(judge, search.variant->name);
     if (is_copied_variable(binary, &wanted))
         return judge_inconclusive(judge, "it is a library's variable that the loader copies into "
                                          "this file, which then counts as its definition");
@@ -416,6 +429,8 @@ static enum verdict judge_export_present(struct judge *judge, const struct arg *
     struct suggestion similar = {.word = wanted.name};
     cJSON *sample = json_add_array(judge_evidence(judge), "exports_sample");
     for (size_t i = 0; i < binary->export_count; i++) {
+        if (binary_name_is_variant(binary, bytes_of(binary->exports[i].name), name))
+            return may_be_variant(judge, binary->exports[i].name);
         offer_if_close(&similar, binary->exports[i].name);
         if (i < SAMPLED_NAMES) {
             json_add_textf(sample, NULL, "%.200s", binary->exports[i].name);

@@ -22,8 +22,14 @@ cJSON *toolkit_emulate(struct bytes code, enum arch arch, uint64_t base, uint64_
 
     cJSON *result = json_new_object(), *registers = json_add_object(result, "registers");
     const struct register_file *file = register_file_of(arch);
-    for (unsigned i = 0; i < file->count; i++)
-        json_add_hex(registers, file->names[i], run->registers[i]);
+    bool is_settled = true;
+    for (unsigned i = 0; i < file->count; i++) {
+        is_settled &= !run->unsettled[i];
+        if (run->unsettled[i])
+            json_add(registers, file->names[i], NULL);
+        else
+            json_add_hex(registers, file->names[i], run->registers[i]);
+    }
     json_add_u64(result, "steps_executed", run->steps);
     json_add_bool(result, "halted", stop_is_normal(&run->stop));
     cJSON *trace = json_add_array(result, "trace_log");
@@ -33,7 +39,10 @@ cJSON *toolkit_emulate(struct bytes code, enum arch arch, uint64_t base, uint64_
     json_add_text(result, "stop", stop_name(&run->stop));
     AUTO_BUF detail = {0};
     stop_describe(&run->stop, &subject.memory, &detail);
-    json_add_textf(result, "detail", "the code %s", buf_text(&detail));
+    json_add_textf(
+        result, "detail", "the code %s%s", buf_text(&detail),
+        is_settled ? ""
+                   : "; a null register depends on the stack protector's value, which is made up");
     return result;
 }
 

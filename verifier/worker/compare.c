@@ -23,7 +23,8 @@ struct comparer {
     struct clues clues;
     bool expr_was_equal[EXPR_MAX_NODES];
     uint64_t junk, steps, stopped_steps;
-    uint64_t seen[SEEN_SLOTS]; /* hashes of the inputs counted; 0 is a free slot */
+    bool gave_result, had_other_effect; /* the original, in any run */
+    uint64_t seen[SEEN_SLOTS];          /* hashes of the inputs counted; 0 is a free slot */
     struct compare_result result;
     struct error *err;
 };
@@ -83,6 +84,7 @@ static int call_code(struct comparer *comparer, enum side side, const struct inp
     AUTO_BUF stack = {0};
     pass_arguments(&comparer->job, side, input, run.registers, &stack);
     run.stack_arguments = buf_bytes(&stack);
+    uint64_t before = returned_value(&comparer->job, side, run.registers);
     if (machine_run(comparer->machines[side], &run, comparer->err) < 0)
         return -1;
 
@@ -90,6 +92,10 @@ static int call_code(struct comparer *comparer, enum side side, const struct inp
     comparer->result.read_variables |= run.read_variables;
     comparer->result.wrote_memory |= run.wrote_memory;
     *out = (struct call){run.stop, returned_value(&comparer->job, side, run.registers)};
+    if (side == SIDE_ORIGINAL) {
+        comparer->gave_result |= out->value != before;
+        comparer->had_other_effect |= run.wrote_memory || run.changed_float_result;
+    }
     if (run.keeps_state)
         out->stop.reason = STOP_KEEPS_STATE;
     else if (run.stop.reason == STOP_REACHED_END &&
@@ -226,6 +232,9 @@ static int look_for_difference(struct comparer *comparer, struct bytes given) {
     bool enough = has_given ? given.len == 0 : search_has_covered_basics(comparer->search);
     if (!result->outcome && result->skipped > result->tested - tested_given)
         result->outcome = COMPARE_MOSTLY_FAULTS;
+    /* On ARM one register carries both, so a void or a floating-point function "returns" x0. */
+    if (!result->outcome && !comparer->gave_result && comparer->had_other_effect)
+        result->outcome = COMPARE_NO_RESULT;
     if (!result->outcome)
         result->outcome = enough ? COMPARE_AGREE : COMPARE_TOO_SLOW;
     return 0;

@@ -13,6 +13,8 @@ void cpu_read_registers(uc_engine *uc, enum arch arch, uint64_t registers[REGIST
 void cpu_write_registers(uc_engine *uc, enum arch arch, const uint64_t registers[REGISTER_LIMIT]);
 /* Puts junk in the condition flags and in the vector registers that can carry arguments. */
 void cpu_scramble(uc_engine *uc, enum arch arch, uint64_t *junk);
+/* On ARM, the register that returns a floating-point result. 0 on x86. */
+uint64_t cpu_float_result(uc_engine *uc, enum arch arch);
 
 /* `arch`, or the other one of ARM and Thumb if the code has switched. */
 enum arch cpu_current_arch(uc_engine *uc, enum arch arch);

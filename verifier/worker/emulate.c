@@ -27,8 +27,7 @@ int job_emulate(struct bytes request, struct buf *result, struct error *err) {
     out->steps = run.steps;
     out->read_variables = run.read_variables;
     memcpy(out->registers, run.registers, sizeof out->registers);
-    if (run.read_canary && stop_is_normal(&run.stop) &&
-        vary_canary(machine, job.max_steps, out, err) < 0)
+    if (run.read_canary && vary_canary(machine, job.max_steps, out, err) < 0)
         return -1;
     buf_append(result, out, sizeof *out);
     return 0;

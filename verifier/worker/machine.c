@@ -388,6 +388,7 @@ int machine_run(struct machine *machine, struct run *run, struct error *err) {
     run->read_canary = false;
 
     uint64_t initial_sp = prepare_call(machine, run);
+    uint64_t initial_float = cpu_float_result(machine->uc, program->arch);
     uint64_t never = program->return_address + CHUNK_SIZE / 2;
     uc_err code =
         uc_emu_start(machine->uc, program->entry | (program->arch == ARCH_THUMB), never, 0, 0);
@@ -395,6 +396,7 @@ int machine_run(struct machine *machine, struct run *run, struct error *err) {
     run->read_variables = machine->pages.read_variables;
     run->branched_last =
         machine->previous.flow == FLOW_BRANCH && machine->previous.next != run->stop.pc;
+    run->changed_float_result = cpu_float_result(machine->uc, program->arch) != initial_float;
     run->keeps_state = machine->pages.keeps_state;
     run->wrote_memory = machine->pages.wrote;
     run->stack_moved = run->registers[register_file_of(program->arch)->sp] != initial_sp;

@@ -24,6 +24,7 @@ struct run {
     uint64_t steps;
     bool read_variables, wrote_memory; /* the stack aside */
     bool read_canary;
+    bool changed_float_result;
     bool keeps_state;   /* what one call writes, another could read */
     bool stack_moved;   /* the stack pointer is not where it started */
     bool branched_last; /* its last instruction was a conditional branch, and taken */
