@@ -112,7 +112,7 @@ def test_decoding_stops_at_a_literal_pool_and_at_a_change_of_mode(expect, make):
     ])
 
 
-@pytest.mark.parametrize("compiler", ["arm-linux-gnueabihf-gcc -fno-pic -no-pie", "aarch64-linux-gnu-gcc -fno-pic -no-pie"])
+@pytest.mark.parametrize("compiler", ["arm-linux-gnueabihf-gcc", "aarch64-linux-gnu-gcc"])
 def test_arm(expect, make, compiler):
     at = make({"main.c": """int first = 1, second = 2, third = 3;
         void set(int x) { first = x; }
@@ -120,7 +120,7 @@ def test_arm(expect, make, compiler):
         double square(double x) { return x * x; }
         __attribute__((noipa)) int same(int x) { return x; }
         int main(int count) { return same(count) + 1; }"""},
-              f"{compiler} -O2 main.c -o out")
+              f"{compiler} -O2 -fno-pic -no-pie main.c -o out")
     thumb = compiler.startswith("arm")
     expect("out", [
         (TRUE, returns(at["same"] & ~1, "x0")),

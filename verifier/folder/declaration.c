@@ -12,10 +12,6 @@ static bool is_word_byte(uint8_t c) {
     return isalnum(c) || c == '_';
 }
 
-static bool is_one_of(uint8_t c, const char *set) {
-    return c && strchr(set, c);
-}
-
 bool source_find_word(struct bytes text, const char *word, size_t *at) {
     for (size_t len = strlen(word); source_find(text, bytes_of(word), at); ++*at)
         if ((*at == 0 || !is_word_byte(text.data[*at - 1])) &&
@@ -69,7 +65,7 @@ bool declaration_follows_brackets(struct bytes text, size_t at) {
     for (size_t depth = 0; next_code(text, &at); at++) {
         depth += text.data[at] == '(';
         if (text.data[at] == ')' && --depth == 0)
-            return is_one_of(next_token(text, at + 1), "{:=");
+            return source_is_one_of(next_token(text, at + 1), "{:=");
     }
     return true;
 }
@@ -89,15 +85,15 @@ static uint8_t first_stop(struct bytes text, size_t at, const char *stops) {
         uint8_t c = text.data[at];
         bool goes_on =
             (c == '{' && opens_type(text, at)) || (c == '\n' && next_token(text, at) == '{');
-        if (depth == 0 && angles == 0 && !goes_on && is_one_of(c, stops))
+        if (depth == 0 && angles == 0 && !goes_on && source_is_one_of(c, stops))
             return c;
-        if (is_one_of(c, "([{"))
+        if (source_is_one_of(c, "([{"))
             depth++;
-        else if (is_one_of(c, ")]}") && depth > 0)
+        else if (source_is_one_of(c, ")]}") && depth > 0)
             depth--;
         else if (depth == 0 && c == '<' && !bytes_start_with(bytes_after(text, at), "<-"))
             angles++;
-        else if (depth == 0 && c == '>' && angles > 0 && !is_one_of(text.data[at - 1], "-="))
+        else if (depth == 0 && c == '>' && angles > 0 && !source_is_one_of(text.data[at - 1], "-="))
             angles--;
     }
     return 0;
@@ -113,7 +109,8 @@ static bool is_led_by(struct bytes text, size_t at, const char *keyword) {
             depth += c == '{';
             if (c == '}' && depth > 0)
                 depth--;
-            if (depth == 0 && (is_one_of(c, ";}") || (c == '\n' && next_token(text, i) != '{')))
+            if (depth == 0 &&
+                (source_is_one_of(c, ";}") || (c == '\n' && next_token(text, i) != '{')))
                 break;
         }
         if (i >= text.len)
@@ -153,14 +150,16 @@ static bool is_bodiless(const cJSON *tag, const char *name, struct bytes text, s
     if (text_equal(language, "Rust") && text_equal(kind, "module"))
         return next_token(text, end) != '{';
     const char *ends = signature_ends(language);
-    return ends && names_include(with_body, kind) && !is_one_of(first_stop(text, end, ends), "{=");
+    return ends && names_include(with_body, kind) &&
+           !source_is_one_of(first_stop(text, end, ends), "{=");
 }
 
 static const char *true_kind(const cJSON *tag, struct bytes text, size_t at, size_t end) {
     if (json_text_is(tag, "kind", "method") && comes_after(text, at, "record") &&
         (json_text_is(tag, "language", "Java") || json_text_is(tag, "language", "C#")))
         return "record";
-    if (json_text_is(tag, "kind", "externvar") && is_one_of(first_stop(text, end, "={,;"), "={"))
+    if (json_text_is(tag, "kind", "externvar") &&
+        source_is_one_of(first_stop(text, end, "={,;"), "={"))
         return "variable";
     return NULL;
 }

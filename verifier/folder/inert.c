@@ -1,6 +1,7 @@
 #include "verifier/folder/inert.h"
 
 #include "base/text.h"
+#include "verifier/folder/source_text.h"
 
 #include <ctype.h>
 
@@ -39,7 +40,7 @@ static const struct syntax syntaxes[] = {
 };
 
 static bool starts_term(struct bytes text, size_t at) {
-    return at == 0 || isspace(text.data[at - 1]) || memchr("=(,", text.data[at - 1], 3);
+    return at == 0 || isspace(text.data[at - 1]) || source_is_one_of(text.data[at - 1], "=(,");
 }
 
 /* Just past `close`. A line's end is left in place, as it may open something else. */
@@ -55,7 +56,7 @@ static size_t skip_to(struct bytes text, size_t at, const char *close) {
 /* The end of the here-document that `<<` at `at` opens, or `at` if it is an operator. */
 static size_t skip_here_document(struct bytes text, size_t at) {
     size_t start = at + 2, end;
-    while (start < text.len && memchr("-~'\"\\", text.data[start], 5))
+    while (start < text.len && source_is_one_of(text.data[start], "-~'\"\\"))
         start++;
     for (end = start; end < text.len && (isalnum(text.data[end]) || text.data[end] == '_');)
         end++;

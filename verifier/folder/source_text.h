@@ -13,6 +13,10 @@ int source_text_read(struct folder *folder, const char *name, bool as_saved, str
 int source_text_check_encoding(const char *name, struct bytes text, struct bytes wanted,
                                struct error *err);
 
+static inline bool source_is_one_of(uint8_t c, const char *set) {
+    return c && strchr(set, c);
+}
+
 /* Finds `needle` from `*at` on, and moves `*at` to it. */
 bool source_find(struct bytes text, struct bytes needle, size_t *at);
 uint64_t source_line_number(struct bytes text, size_t at); /* from 1 */

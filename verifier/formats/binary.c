@@ -196,7 +196,8 @@ bool binary_name_is_variant(const struct binary *binary, struct bytes stored, co
     bool is_pe = binary->format == FORMAT_PE;
     if (!is_pe && binary->format != FORMAT_MACHO)
         return false;
-    for (size_t prefix = 0; prefix <= (stored.len > 0 && memchr("_@", *stored.data, 2)); prefix++) {
+    size_t longest_prefix = bytes_start_with(stored, "_") || bytes_start_with(stored, "@");
+    for (size_t prefix = 0; prefix <= longest_prefix; prefix++) {
         struct bytes name = bytes_after(stored, prefix), rest = bytes_after(name, strlen(wanted));
         if (bytes_start_with(name, wanted) &&
             (bytes_start_with(rest, is_pe ? "@" : "$") ||
