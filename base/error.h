@@ -12,7 +12,7 @@ enum error_kind {
 /* Start from {0}. */
 struct error {
     enum error_kind kind;
-    int system_code; /* errno, for ERROR_SYSTEM */
+    int system_code; /* errno for ERROR_SYSTEM; otherwise 0, unless a header names one */
     char message[1024];
 };
 

@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/clock.h"
+#include "base/draft.h"
 #include "base/fault.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -30,8 +31,10 @@ static int refuse_size(const char *name, size_t max_bytes, struct error *err) {
     size_t unit = 0;
     for (; max_bytes > 0 && max_bytes % KIB == 0 && unit + 1 < COUNT_OF(units); unit++)
         max_bytes /= KIB;
-    return error_set(err, ERROR_INPUT, "'%s' is over the limit of %zu %s", name, max_bytes,
-                     units[unit]);
+    error_set(err, ERROR_INPUT, "'%s' is over the limit of %zu %s", name, max_bytes, units[unit]);
+    if (err)
+        err->system_code = EFBIG;
+    return -1;
 }
 
 /* 0 for a pipe or a device, which shows its size only by being read. */
@@ -133,25 +136,37 @@ void mapped_file_close(struct mapped_file *file) {
     file->bytes = bytes_from(NULL, 0);
 }
 
-int file_rename(const char *from, const char *to, struct error *err) {
-    if (fault_point("rename") < 0 || rename(from, to) < 0)
-        return error_errno(err, "cannot write '%s'", to);
-    /* Some file systems cannot sync a folder; the rename has happened either way. */
-    AUTO_FREE char *folder = path_parent(to);
+/* Some file systems cannot sync a folder; its entry is there either way. */
+static void sync_folder_of(const char *path) {
+    AUTO_FREE char *folder = path_parent(path);
     AUTO_FD fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd >= 0)
         fsync(fd);
+}
+
+int file_rename(const char *from, const char *to, struct error *err) {
+    if (fault_point("rename") < 0 || rename(from, to) < 0)
+        return error_errno(err, "cannot write '%s'", to);
+    sync_folder_of(to);
     return 0;
+}
+
+/* Only root can give a file away, and only root needs to. */
+static int take_owner_of(const char *path, int fd) {
+    struct stat old;
+    if (lstat(path, &old) < 0 || !S_ISREG(old.st_mode) || fchown(fd, old.st_uid, old.st_gid) == 0)
+        return 0;
+    return errno == EPERM || errno == EINVAL ? 0 : -1;
 }
 
 int file_write_atomic(const char *path, struct bytes data, mode_t mode, struct error *err) {
     AUTO_FREE char *folder = path_parent(path);
-    AUTO_FREE char *draft = path_join(folder, ".reverify-draft-XXXXXX");
-    AUTO_FD fd = mkostemp(draft, O_CLOEXEC);
+    AUTO_FREE char *draft = NULL;
+    AUTO_FD fd = draft_create(folder, &draft);
     if (fd < 0)
         return error_errno(err, "cannot write '%s'", path);
-    if (fault_point("write") < 0 || fd_write_all(fd, data) < 0 || fchmod(fd, mode) < 0 ||
-        fault_point("fsync") < 0 || fsync(fd) < 0)
+    if (fault_point("write") < 0 || fd_write_all(fd, data) < 0 || take_owner_of(path, fd) < 0 ||
+        fchmod(fd, mode) < 0 || fault_point("fsync") < 0 || fsync(fd) < 0)
         error_errno(err, "cannot write '%s'", path);
     else if (file_rename(draft, path, err) == 0)
         return 0;
@@ -190,6 +205,8 @@ int file_append(const char *path, struct bytes line, bool durable, struct error 
         return error_errno(err, "cannot write '%s'", path);
     char last = '\n';
     bool torn = end > 0 && pread(fd, &last, 1, end - 1) == 1 && last != '\n';
+    if (durable && end == 0)
+        sync_folder_of(path);
     if (fault_point("append") == 0 && (!torn || fd_write_all(fd, bytes_of("\n")) == 0) &&
         fd_write_all(fd, line) == 0 && (!durable || fsync(fd) == 0))
         return 0;
@@ -219,7 +236,8 @@ int dir_create(const char *path, mode_t mode, struct error *err) {
     AUTO_FREE char *parent = path_parent(path);
     if (!text_equal(parent, path) && !file_exists(parent) && dir_create(parent, mode, err) < 0)
         return -1;
-    if (mkdir(path, mode) < 0 && !(errno == EEXIST && dir_exists(path)))
+    if (fault_point("mkdir") < 0 ||
+        (mkdir(path, mode) < 0 && !(errno == EEXIST && dir_exists(path))))
         return error_errno(err, "cannot create the folder '%s'", path);
     return 0;
 }
@@ -247,7 +265,7 @@ char *dir_create_temporary(struct error *err) {
 
 static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int type,
                         UNUSED struct FTW *walk) {
-    return remove(path);
+    return fault_point("remove") < 0 ? -1 : remove(path);
 }
 
 int dir_remove_tree(const char *path, struct error *err) {

@@ -9,7 +9,8 @@
 void fd_release(int *fd); /* accepts -1 */
 #define AUTO_FD AUTO(fd_release) int
 
-/* Appends all that `fd` gives. `name` is for errors; more than `max_bytes` is one. */
+/* Appends all that `fd` gives. `name` is for errors; more than `max_bytes` is one, with
+ * `system_code` EFBIG. */
 int fd_read_all(int fd, const char *name, size_t max_bytes, struct buf *out, struct error *err);
 /* Returns -1 with errno set. */
 int fd_write_all(int fd, struct bytes data);
@@ -30,7 +31,8 @@ struct mapped_file {
 int mapped_file_open(const char *path, struct mapped_file *out, struct error *err);
 void mapped_file_close(struct mapped_file *file); /* accepts {0} */
 
-/* After a crash the file is wholly old or wholly new. A symlink at `path` is replaced. */
+/* After a crash the file is wholly old or wholly new. It keeps its owner. A symlink at `path` is
+ * replaced. */
 int file_write_atomic(const char *path, struct bytes data, mode_t mode, struct error *err);
 int file_rename(const char *from, const char *to, struct error *err);
 /* Appends a line under a lock, creating the file with mode 0600. A failed write is taken back, and
