@@ -5,19 +5,11 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/project_dir.h"
+#include "ledger/files.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <time.h>
-#include <unistd.h>
 
 enum { FORMAT_VERSION = 1, BUSY_MS = 60000, BUSY_RETRY_MS = 10, MAX_VALUE_BYTES = 32 << 20 };
-
-static const char file_name[] = "ledger.db";
-static const char *const suffixes[] = {"", "-wal", "-shm", "-journal"};
 
 /* `counts` saves counting a million rows. A later row of `facts` has a higher id. */
 static const char schema[] =
@@ -42,6 +34,7 @@ struct prepared {
 struct database {
     char *root, *path;
     sqlite3 *handle;
+    int opening_lock; /* held only within database_connect */
     struct {
         struct prepared *items;
         size_t count, capacity;
@@ -50,9 +43,10 @@ struct database {
 
 struct database *database_new(const char *root) {
     struct database *database = xcalloc(1, sizeof *database);
+    database->opening_lock = -1;
     if (root) {
         database->root = xstrdup(root);
-        database->path = path_join(root, file_name);
+        database->path = path_join(root, LEDGER_FILE_NAME);
     }
     return database;
 }
@@ -76,19 +70,31 @@ const char *database_path(const struct database *database) {
     return database->path;
 }
 
+/* After `git clean`, or once another process has set the file aside. */
+static bool has_moved(const struct database *database) {
+    int moved = 0;
+    sqlite3_file_control(database->handle, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    return moved;
+}
+
+/* Many may find the damage at once. All but the first must leave the new ledger alone. */
 static int set_aside(struct database *database, struct error *err) {
+    fd_release(&database->opening_lock);
+    AUTO_FD lock = -1;
+    int status = ledger_files_lock(database->root, true, BUSY_MS, &lock, err);
+    bool still_there =
+        database->handle ? !has_moved(database) : ledger_files_log_is_damaged(database->root);
+    /* Closing would copy the log into the damaged file, and delete it. */
+    if (database->handle)
+        sqlite3_db_config(database->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     disconnect(database);
-    AUTO_FREE char *aside =
-        xasprintf("%s.damaged-%" PRId64 "-%d", database->path, (int64_t)time(NULL), getpid());
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        AUTO_FREE char *from = xasprintf("%s%s", database->path, suffixes[i]);
-        AUTO_FREE char *to = xasprintf("%s%s", aside, suffixes[i]);
-        if (rename(from, to) < 0 && errno != ENOENT)
-            return error_errno(err, "the ledger '%s' is damaged and cannot be moved away", from);
-    }
+    if (status < 0)
+        return -1;
+    if (still_there)
+        return ledger_files_set_aside(database->root, err);
     return error_set(err, ERROR_INPUT,
-                     "the ledger was damaged and is now kept as '%s'; run again to start a new one",
-                     aside);
+                     "the ledger '%s' was damaged and has been set aside; run again",
+                     database->path);
 }
 
 /* Describes the connection's latest failure. */
@@ -120,50 +126,12 @@ static int execute(struct database *database, const char *sql, struct error *err
     }
 }
 
-static int check_files(const struct database *database, struct error *err) {
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        AUTO_FREE char *name = xasprintf("%s%s", file_name, suffixes[i]);
-        AUTO_FREE char *path = path_join(database->root, name);
-        struct stat status;
-        if (project_dir_check(database->root, name, err) < 0)
-            return -1;
-        if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
-            return error_set(err, ERROR_INPUT, "'%s' is not a regular file; move it away", path);
-    }
-    return 0;
-}
-
-/* SQLite would create it readable by all. No connection of ours may have it open meanwhile: closing
- * a descriptor drops the process's locks on that file. */
-static int create_file(const struct database *database, struct error *err) {
-    AUTO_FREE char *folder = project_dir_create(database->root, NULL, err);
-    if (!folder)
-        return -1;
-    AUTO_FD fd = open(database->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd < 0 && errno != EEXIST)
-        return error_errno(err, "cannot create the ledger '%s'", database->path);
-    return 0;
-}
-
-static char *file_uri(const struct database *database) {
-    AUTO_FREE char *folder = path_absolute(database->root);
-    AUTO_BUF uri = {0};
-    buf_add(&uri, "file://");
-    for (const char *c = folder; *c; c++)
-        buf_printf(&uri, strchr("%?#", *c) ? "%%%02x" : "%c", *c);
-    /* In a read-only folder, as in an agent's sandbox, the shared-memory file cannot be made. */
-    AUTO_FREE char *log = xasprintf("%s-wal", database->path);
-    bool frozen = access(folder, W_OK) < 0 && !file_exists(log);
-    buf_printf(&uri, "/%s%s", file_name, frozen ? "?immutable=1" : "");
-    return buf_take(&uri);
-}
-
 static void read_number(sqlite3_stmt *row, void *number) {
     *(int64_t *)number = sqlite3_column_int64(row, 0);
 }
 
 static int open_handle(struct database *database, bool create, struct error *err) {
-    AUTO_FREE char *uri = database->path ? file_uri(database) : xstrdup(":memory:");
+    AUTO_FREE char *uri = database->path ? ledger_files_uri(database->root) : xstrdup(":memory:");
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI | SQLITE_OPEN_NOFOLLOW;
     if (sqlite3_open_v2(uri, &database->handle, flags, NULL) != SQLITE_OK)
         return fail(database, err);
@@ -192,26 +160,28 @@ static int open_handle(struct database *database, bool create, struct error *err
     return database_end(database, execute(database, schema, err), err) < 0 ? -1 : 1;
 }
 
-/* After `git clean`, writes to the old file would be acknowledged and lost. */
-static bool has_moved(const struct database *database) {
-    int moved = 0;
-    sqlite3_file_control(database->handle, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
-    return moved;
+static int open_files(struct database *database, bool create, struct error *err) {
+    const char *root = database->root;
+    AUTO_FREE char *created = create ? project_dir_create(root, NULL, err) : NULL;
+    if ((create && !created) || ledger_files_check(root, err) < 0 ||
+        ledger_files_lock(root, false, BUSY_MS, &database->opening_lock, err) < 0)
+        return -1;
+    if (ledger_files_log_is_damaged(root))
+        return set_aside(database, err);
+    if (create && ledger_files_create(root, err) < 0)
+        return -1;
+    return file_exists(database->path) ? open_handle(database, create, err) : 0;
 }
 
 int database_connect(struct database *database, bool create, struct error *err) {
     if (database->handle && !has_moved(database))
         return 1;
     disconnect(database);
-    if (database->path) {
-        if (check_files(database, err) < 0 || (create && create_file(database, err) < 0))
-            return -1;
-        if (!file_exists(database->path))
-            return 0;
-    }
-    int connected = open_handle(database, create, err);
+    int connected =
+        database->path ? open_files(database, create, err) : open_handle(database, create, err);
     if (connected <= 0)
         disconnect(database);
+    fd_release(&database->opening_lock);
     return connected;
 }
 
@@ -257,7 +227,10 @@ int database_end(struct database *database, int64_t status, struct error *err) {
     if (status >= 0 && database->path && fault_point("commit") < 0)
         status = error_errno(err, "cannot write the ledger '%s'", database->path);
     if (status >= 0 && database_run(database, &(struct sql_call){"COMMIT"}, err) >= 0)
-        return 0;
+        return has_moved(database)
+                   ? error_set(err, ERROR_SYSTEM, "the ledger '%s' has just been moved; run again",
+                               database->path)
+                   : 0;
     if (database->handle)
         sqlite3_exec(database->handle, "ROLLBACK", NULL, NULL, NULL);
     return -1;

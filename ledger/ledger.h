@@ -61,6 +61,9 @@ struct ledger_index {
  * has some. Start `out` from {0}. */
 int ledger_index(struct ledger *ledger, struct target *target, struct ledger_index *out,
                  struct error *err);
+/* Lists the targets that have claims under `label`. */
+int ledger_index_labelled(struct ledger *ledger, const char *label, struct ledger_index *out,
+                          struct error *err);
 void ledger_index_release(struct ledger_index *index);
 /* `path` (the ledger's), `sha256`, `size`, `paths`, `updated` and the counts. The caller frees it.
  */

@@ -264,9 +264,24 @@ static void read_count(sqlite3_stmt *row, void *data) {
                   sqlite3_column_int64(row, COUNT));
 }
 
+/* Row ids say which target is the latest, whatever the clock did. */
+#define LATEST_ROW(refuted)                                                                        \
+    "coalesce((SELECT max(facts.id) FROM facts INDEXED BY latest"                                  \
+    "  WHERE facts.target = targets.id AND refuted = " #refuted "), 0)"
 #define SELECT_COUNTS(condition)                                                                   \
     "SELECT id, key, path, size, updated, grade, count FROM targets JOIN counts ON target = id "   \
-    "WHERE count > 0" condition " ORDER BY updated DESC, id"
+    "WHERE count > 0" condition " ORDER BY max(" LATEST_ROW(0) ", " LATEST_ROW(1) ") DESC, id"
+
+int ledger_index_labelled(struct ledger *ledger, const char *label, struct ledger_index *out,
+                          struct error *err) {
+    struct listing listing = {out};
+    struct sql_call call = {
+        SELECT_COUNTS(" AND id IN (SELECT target FROM labels WHERE label = ?1)"),
+        {SQL_TEXT(label)},
+        read_count,
+        &listing};
+    return query(ledger, &call, err) < 0 ? -1 : 0;
+}
 
 int store_index(struct ledger *ledger, const char *subject_key, struct ledger_index *out,
                 struct error *err) {
