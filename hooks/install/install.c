@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "hooks/install/intent.h"
 #include "hooks/install/manifest.h"
 #include "hooks/install/mcp.h"
 #include "rollover/state.h"
@@ -11,7 +12,8 @@
 
 enum { LOCK_WAIT_MS = 30000 };
 
-/* Takes the installers' lock unless this is a dry run, and reads the manifest. */
+/* Takes the installers' lock and finishes an earlier job, unless this is a dry run, and reads the
+ * manifest. */
 struct job {
     const struct installer *installer;
     char *folder;
@@ -32,6 +34,8 @@ static int job_begin(struct job *job, bool dry_run, struct error *err) {
     AUTO_FREE char *lock = path_join(state, "lock");
     if (!dry_run &&
         (dir_create(state, 0700, err) < 0 || (job->lock = file_lock(lock, LOCK_WAIT_MS, err)) < 0))
+        return -1;
+    if (!dry_run && intent_finish(job->installer->harness, err) < 0)
         return -1;
     return manifest_open(job->installer->harness, &job->manifest, err);
 }
@@ -82,7 +86,7 @@ int install_harness(const struct installer *installer, const struct install_opti
     if (manifest_back_up(plan, err) < 0 ||
         manifest_record(&job.manifest, plan, &without_us, err) < 0)
         return -1;
-    return plan_apply(plan, err);
+    return intent_apply(installer->harness, plan, err);
 }
 
 int uninstall_harness(const struct installer *installer, bool dry_run, struct plan *plan,
@@ -93,7 +97,7 @@ int uninstall_harness(const struct installer *installer, bool dry_run, struct pl
         return -1;
     if (dry_run)
         return 0;
-    if (manifest_back_up(plan, err) < 0 || plan_apply(plan, err) < 0)
+    if (manifest_back_up(plan, err) < 0 || intent_apply(installer->harness, plan, err) < 0)
         return -1;
     return manifest_finish(&job.manifest, plan, err);
 }

@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/sha256.h"
 #include "base/text.h"
-#include "rollover/chain.h"
+#include "rollover/state.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -16,11 +16,11 @@ static cJSON *files_of(const struct manifest *manifest) {
     return json_get(manifest->record, "files");
 }
 
+/* An install that was cut short may have left a file as it found it. */
 static bool is_as_we_left_it(const cJSON *entry) {
-    struct sha256 now;
-    if (!json_text(entry, "sha256"))
-        return !file_exists(entry->string);
-    return sha256_of_file(entry->string, &now, NULL) == 0 && json_text_is(entry, "sha256", now.hex);
+    const char *found = json_text(entry, "found_sha256");
+    return file_has_sha256(entry->string, json_text(entry, "sha256")) ||
+           (found && file_has_sha256(entry->string, found));
 }
 
 /* The Python tool's parts come back all together or not at all: its compaction setting without its
@@ -119,6 +119,8 @@ static int record_file(struct manifest *manifest, const struct staged_file *file
     }
     struct sha256 left = sha256_of(buf_bytes(&file->after));
     json_set(entry, "sha256", json_new_text(file->exists ? left.hex : NULL));
+    struct sha256 found = sha256_of(buf_bytes(&file->before));
+    json_set(entry, "found_sha256", json_new_text(file->existed ? found.hex : NULL));
     if (file->migrated)
         json_set(entry, "migrated", memory_checked(cJSON_CreateTrue()));
     return 0;
@@ -173,7 +175,7 @@ static bool is_our_folder(const struct manifest *manifest, const struct plan *pl
 static void remove_empty_parents(const struct manifest *manifest, const struct plan *plan,
                                  const char *path) {
     AUTO_FREE char *folder = path_parent(path);
-    if (is_our_folder(manifest, plan, folder) && rmdir(folder) == 0)
+    if (is_our_folder(manifest, plan, folder) && (rmdir(folder) == 0 || errno == ENOENT))
         remove_empty_parents(manifest, plan, folder);
 }
 
@@ -181,7 +183,5 @@ int manifest_finish(const struct manifest *manifest, const struct plan *plan, st
     for (size_t i = 0; i < plan->count; i++)
         if (!plan->items[i]->exists)
             remove_empty_parents(manifest, plan, plan->items[i]->path);
-    if (unlink(manifest->path) < 0 && errno != ENOENT)
-        return error_errno(err, "cannot remove '%s'", manifest->path);
-    return 0;
+    return dir_remove_tree(manifest->path, err);
 }

@@ -1,11 +1,11 @@
 /* What `install` did for one harness, so that `uninstall` can take it back byte for byte.
  *
  *   install/<harness>.json   version, mcp, created: [path],
- *                            files: {path: {sha256, original, migrated}}
+ *                            files: {path: {sha256, found_sha256, original, migrated}}
  *   install/backups/         each file as it was before a change; never removed
  *
- * `sha256` is of the file as we left it, and `original` names its bytes without us. Either is null
- * for a file that is absent. */
+ * `sha256` is of the file as we left it, `found_sha256` as it was before that change, and
+ * `original` names its bytes without us. Each is null for a file that is absent. */
 #pragma once
 #include "hooks/install/plan.h"
 

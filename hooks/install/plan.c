@@ -1,7 +1,9 @@
 #include "hooks/install/plan.h"
 
+#include "base/draft.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/sha256.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -109,6 +111,13 @@ void plan_store(struct plan *plan, const char *path, const struct document *docu
     file->is_bare = text.len == 0 || bytes_equal(text, bytes_of("{}"));
 }
 
+bool file_has_sha256(const char *path, const char *sha256) {
+    struct sha256 now;
+    if (!sha256)
+        return !file_exists(path);
+    return sha256_of_file(path, &now, NULL) == 0 && text_equal(sha256, now.hex);
+}
+
 static int check_writable(const struct staged_file *file, struct error *err) {
     AUTO_FREE char *target = path_absolute(file->path);
     struct stat status;
@@ -145,7 +154,7 @@ int plan_check(const struct plan *plan, struct error *err) {
 
 static int write_file(const struct staged_file *file, struct error *err) {
     if (!file->exists)
-        return unlink(file->path) < 0 ? error_errno(err, "cannot remove '%s'", file->path) : 0;
+        return dir_remove_tree(file->path, err);
     AUTO_FREE char *target = path_absolute(file->path);
     AUTO_FREE char *folder = path_parent(target);
     struct stat old;
@@ -153,19 +162,24 @@ static int write_file(const struct staged_file *file, struct error *err) {
     mode_t mask = umask(0);
     umask(mask);
     mode_t mode = replaces ? old.st_mode & 07777 : 0666 & ~mask;
-    if (dir_create(folder, 0777, err) < 0 ||
-        file_write_atomic(target, buf_bytes(&file->after), mode, err) < 0)
+    if (dir_create(folder, 0777, err) < 0)
         return -1;
-    /* Only root can give a file away, and only root needs to. */
-    if (replaces && chown(target, old.st_uid, old.st_gid) < 0 && errno != EPERM)
-        return error_errno(err, "cannot keep the owner of '%s'", target);
-    return 0;
+    return file_write_atomic(target, buf_bytes(&file->after), mode, err);
+}
+
+static void remove_drafts_beside(const char *path) {
+    AUTO_FREE char *target = path_absolute(path);
+    AUTO_FREE char *folder = path_parent(target);
+    drafts_remove_abandoned(folder);
 }
 
 int plan_apply(const struct plan *plan, struct error *err) {
-    for (size_t i = 0; i < plan->count; i++)
-        if (staged_file_changes(plan->items[i]) &&
-            (check_unchanged(plan->items[i], err) < 0 || write_file(plan->items[i], err) < 0))
+    for (size_t i = 0; i < plan->count; i++) {
+        const struct staged_file *file = plan->items[i];
+        remove_drafts_beside(file->path);
+        if (staged_file_changes(file) &&
+            (check_unchanged(file, err) < 0 || write_file(file, err) < 0))
             return -1;
+    }
     return 0;
 }

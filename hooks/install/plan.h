@@ -45,6 +45,9 @@ int plan_load(struct plan *plan, const char *path, struct document *document, st
 void plan_store(struct plan *plan, const char *path, const struct document *document,
                 const char *why);
 
+/* NULL for `sha256` asks whether the file is absent. */
+bool file_has_sha256(const char *path, const char *sha256);
+
 /* Fails if a file that would change is read-only, or no longer as it was read. */
 int plan_check(const struct plan *plan, struct error *err);
 /* Writes each file atomically, through its symlink and with its mode and owner. */
