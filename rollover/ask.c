@@ -28,11 +28,23 @@ void submission_release(struct submission *submission) {
     buf_release(&submission->problem);
 }
 
-static uint64_t modified_ns(const char *path) {
+static uint64_t nanoseconds(struct timespec time) {
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+/* The file system's own clock and grain decide what was written after this moment. */
+static uint64_t now_in(const char *folder) {
     struct stat status;
-    if (lstat(path, &status) < 0)
-        return 0;
-    return (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
+    bool known = utimensat(AT_FDCWD, folder, NULL, 0) == 0 && lstat(folder, &status) == 0;
+    return known ? nanoseconds(status.st_mtim) : 0;
+}
+
+/* The file got its name after the request. If even that seems earlier, the clock was set back. */
+static bool predates_request(const struct chain *chain) {
+    struct stat status;
+    return lstat(chain->handoff_path, &status) == 0 &&
+           nanoseconds(status.st_mtim) < chain->asked_ns &&
+           nanoseconds(status.st_ctim) >= chain->asked_ns;
 }
 
 /* A template as part of a line. */
@@ -62,8 +74,7 @@ static int name_file(struct chain *chain, struct error *err) {
     free(chain->handoff_path);
     chain->handoff_path = xasprintf("%s/%s-%" PRIu64 "-%04x.md", folder, chain->id, ++chain->asks,
                                     (unsigned)(random_u64() & 0xffff));
-    /* The file system's own clock and grain decide what was written after this moment. */
-    chain->asked_ns = utimensat(AT_FDCWD, folder, NULL, 0) == 0 ? modified_ns(folder) : 0;
+    chain->asked_ns = now_in(folder);
     return 0;
 }
 
@@ -105,10 +116,10 @@ static int read_file(const struct chain *chain, struct handoff *handoff, struct 
         return error_set(err, ERROR_INPUT, "the file was not written");
     if (project_dir_check(root, "handoff", err) < 0 ||
         file_read_untrusted(chain->handoff_path, LARGEST_FILE, &saved, err) < 0)
-        return strstr(err->message, "over the limit")
+        return err->system_code == EFBIG
                    ? error_set(err, ERROR_INPUT, "it is far over the limit of 24 KiB")
                    : -1;
-    if (modified_ns(chain->handoff_path) < chain->asked_ns)
+    if (predates_request(chain))
         return error_set(err, ERROR_INPUT, "the file is older than the request");
     return handoff_parse(buf_bytes(&saved), handoff, err);
 }

@@ -186,6 +186,13 @@ static bool is_latest_session(const struct chain *chain, const struct session_ev
     return text_equal(chain->harness, event->harness) && text_equal(chain->session, event->session);
 }
 
+/* The process knows the chain of a session whose binding is damaged, or was never written. */
+static struct chain *open_unbound(const struct session_event *event, const struct host *host) {
+    const char *id = json_text(host->record, "chain");
+    AUTO_CHAIN *chain = id ? chain_open(id, NULL) : NULL;
+    return chain && is_latest_session(chain, event) ? memory_take(&chain) : NULL;
+}
+
 /* Gemini keeps a session's id through a clear, and changes its transcript. */
 static bool was_cleared_in_place(const struct chain *chain, const struct session_event *event) {
     return chain->guard.phase == GUARD_OPENING && chain->succession == SUCCESSION_HOOK &&
@@ -228,8 +235,11 @@ int attach_chain(const struct session_event *event, struct host *host, struct ch
         return join(*chain, event, host, err);
 
     AUTO_BINDING binding = binding_read(event->harness, event->session);
+    if (!binding.chain && binding_refuse_newer(event->harness, event->session, err) < 0)
+        return -1;
     struct error failure = {0};
-    AUTO_CHAIN *bound = binding.chain ? chain_open(binding.chain, &failure) : NULL;
+    AUTO_CHAIN *bound =
+        binding.chain ? chain_open(binding.chain, &failure) : open_unbound(event, host);
     if (bound && is_latest_session(bound, event)) {
         *chain = memory_take(&bound);
         return attach_latest(event, host, chain, err);

@@ -1,6 +1,7 @@
 #include "rollover/audit.h"
 
 #include "base/file.h"
+#include "base/json_file.h"
 #include "base/sha256.h"
 #include "base/text.h"
 #include "rollover/events.h"
@@ -80,15 +81,12 @@ static void check_transcript(struct audit *audit, const cJSON *receipt) {
 
 static int check_receipt(struct audit *audit, struct error *err) {
     AUTO_FREE char *path = receipt_path(audit->chain, audit->number);
-    if (!receipt_is_intact(audit, path)) {
-        add_problem(audit, "receipt", path); /* so its own hashes prove nothing */
-        return 0;
-    }
     struct error failure = {0};
     AUTO_JSON *receipt = receipt_read(audit->chain, audit->number, &failure);
-    if (!receipt && failure.kind == ERROR_SYSTEM && file_exists(path))
+    if (!receipt && file_exists(path) && !json_file_was_damaged(&failure))
         return error_set(err, failure.kind, "%s", failure.message);
-    if (!json_text_is(receipt, "chain", audit->chain->id) ||
+    /* If it was changed, its own hashes prove nothing. */
+    if (!receipt_is_intact(audit, path) || !json_text_is(receipt, "chain", audit->chain->id) ||
         json_u64_or(receipt, "number", 0) != audit->number) {
         add_problem(audit, "receipt", path);
         return 0;

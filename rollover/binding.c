@@ -22,6 +22,11 @@ struct binding binding_read(const char *harness, const char *session) {
     return binding;
 }
 
+int binding_refuse_newer(const char *harness, const char *session, struct error *err) {
+    AUTO_FREE char *name = file_name(harness, session);
+    return path_is_safe_name(session) ? state_refuse_newer(name, err) : 0;
+}
+
 static bool same_text(const char *a, const char *b) {
     return bytes_equal(bytes_of(a), bytes_of(b));
 }

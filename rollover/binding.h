@@ -15,6 +15,7 @@ struct binding {
 
 /* A missing or damaged file gives {0}. */
 struct binding binding_read(const char *harness, const char *session);
+int binding_refuse_newer(const char *harness, const char *session, struct error *err);
 /* Writes only if something differs. */
 int binding_write(const char *harness, const char *session, const struct binding *binding,
                   struct error *err);

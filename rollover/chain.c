@@ -1,5 +1,6 @@
 #include "rollover/chain.h"
 
+#include "base/aside.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/json_file.h"
@@ -12,6 +13,7 @@
 
 enum { CHAIN_VERSION = 1, LOCK_WAIT_MS = 30000 };
 #define CHAIN_MAX_BYTES (64 * MIB)
+static const char file_name[] = "chain.json", spare_name[] = CHAIN_SPARE_FOLDER "/chain.json";
 
 static struct chain *chain_new(const char *id) {
     struct chain *chain = xcalloc(1, sizeof *chain);
@@ -46,9 +48,38 @@ struct chain *chain_create(const char *project, struct error *err) {
 bool chain_exists(const char *id) {
     if (!path_is_safe_name(id))
         return false;
-    AUTO_FREE char *relative = xasprintf("chains/%s/chain.json", id);
+    AUTO_FREE char *relative = xasprintf("chains/%s/%s", id, file_name);
     AUTO_FREE char *path = state_path(relative);
     return file_exists(path);
+}
+
+static int read_file(struct chain *chain, const char *name, struct error *err) {
+    AUTO_FREE char *path = chain_path(chain, name);
+    AUTO_JSON *document = json_file_read(path, CHAIN_VERSION, CHAIN_MAX_BYTES, err);
+    if (!document)
+        return -1;
+    chain_fields_read(chain, document);
+    if (!chain->project || !chain->updated_at || !chain->sessions->child)
+        return json_file_damaged(path, "it names no project or no session", err);
+    chain->spared_session = chain->session_number;
+    chain->spared_receipts = chain->receipts;
+    return 0;
+}
+
+/* The spare is from the latest receipt or the start of the session, and the transcript has what
+ * came since. Its receipt may have been used, so the guard starts over. */
+static int fall_back_on_spare(struct chain *chain, struct error *damage) {
+    if (read_file(chain, spare_name, NULL) < 0)
+        return -1;
+    guard_reset(&chain->guard);
+    if (chain->lock < 0)
+        return 0;
+    AUTO_FREE char *path = chain_path(chain, file_name);
+    if (aside_copy(path, damage) < 0 || chain_save(chain, damage) < 0)
+        return -1;
+    chain_log_text(chain, "error", "problem",
+                   "chain.json was damaged; it is set aside, and the chain goes on from its spare");
+    return 0;
 }
 
 static struct chain *load(const char *id, bool locked, struct error *err) {
@@ -58,15 +89,13 @@ static struct chain *load(const char *id, bool locked, struct error *err) {
         return NULL;
     }
     AUTO_CHAIN *chain = chain_new(id);
-    AUTO_FREE char *path = chain_path(chain, "chain.json");
     if (locked && take_lock(chain, err) < 0)
         return NULL;
-    AUTO_JSON *document = json_file_read(path, CHAIN_VERSION, CHAIN_MAX_BYTES, err);
-    if (!document)
-        return NULL;
-    chain_fields_read(chain, document);
-    if (!chain->project || !chain->updated_at || !chain->sessions->child) {
-        error_set(err, ERROR_INPUT, "'%s' is damaged; move its folder away", path);
+    struct error why = {0};
+    if (read_file(chain, file_name, &why) < 0 &&
+        (!json_file_was_damaged(&why) || fall_back_on_spare(chain, &why) < 0)) {
+        if (err)
+            *err = why;
         return NULL;
     }
     chain->look = folder_open(chain->project);
@@ -81,13 +110,26 @@ struct chain *chain_read(const char *id, struct error *err) {
     return load(id, false, err);
 }
 
+static int save_spare(struct chain *chain, const cJSON *document, struct error *err) {
+    AUTO_FREE char *path = chain_path(chain, spare_name);
+    if (chain->spared_session == chain->session_number &&
+        chain->spared_receipts == chain->receipts && file_exists(path))
+        return 0;
+    AUTO_FREE char *folder = path_parent(path);
+    if (dir_create(folder, 0700, err) < 0 || json_file_write(path, document, err) < 0)
+        return -1;
+    chain->spared_session = chain->session_number;
+    chain->spared_receipts = chain->receipts;
+    return 0;
+}
+
 int chain_save(struct chain *chain, struct error *err) {
     string_replace(&chain->updated_at, clock_timestamp().text);
     AUTO_JSON *document = json_new_object();
     json_add_u64(document, "version", CHAIN_VERSION);
     chain_fields_write(chain, document);
-    AUTO_FREE char *path = chain_path(chain, "chain.json");
-    return json_file_write(path, document, err);
+    AUTO_FREE char *path = chain_path(chain, file_name);
+    return save_spare(chain, document, err) < 0 ? -1 : json_file_write(path, document, err);
 }
 
 void chain_close(struct chain *chain) {
@@ -154,7 +196,7 @@ void chain_log(const struct chain *chain, const char *event, cJSON *details) {
     const cJSON *detail;
     cJSON_ArrayForEach (detail, owned)
         json_set(line, detail->string, json_copy(detail));
-    json_add_u64(line, "version", CHAIN_VERSION);
+    json_add_u64(line, "version", EVENTS_VERSION);
     AUTO_FREE char *path = state_path("events.jsonl");
     json_file_append(path, line, false, NULL);
 }

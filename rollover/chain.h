@@ -1,6 +1,7 @@
 /* A chain: one piece of work across sessions, kept in the private state folder.
  *
  *   chains/<id>/chain.json   this struct; other modules keep their own files beside it
+ *   chains/<id>/spare/       second copies, for when the first is damaged
  *   receipts/<id>-<n>.json   see receipt.h
  *   events.jsonl             every decision, of all chains
  */
@@ -11,6 +12,8 @@
 #include "rollover/state.h"
 
 struct folder;
+
+#define CHAIN_SPARE_FOLDER "spare"
 
 /* What follows a hand-off, by its Next step. */
 enum next_step { NEXT_GO_ON, NEXT_DONE, NEXT_WAIT };
@@ -38,6 +41,7 @@ struct chain {
     int lock; /* -1 if opened for reading */
     /* One view of the project for all that an event does, so a chain is opened for each event. */
     struct folder *look;
+    uint64_t spared_session, spared_receipts; /* how far the spare of chain.json has got */
 
     char *project;  /* the folder that the sessions work in */
     bool inherited; /* it began with the messages of the chain that it branched from */
@@ -142,6 +146,7 @@ bool chain_exists(const char *id);
 /* Every chain's id, oldest first. */
 int chain_list(struct strlist *ids, struct error *err);
 
+enum { EVENTS_VERSION = 1 };
 /* Adds a line to events.jsonl. Takes `details` (an object, or NULL) and adds its members. A failure
  * to log changes no decision, so none is reported. */
 void chain_log(const struct chain *chain, const char *event, cJSON *details);

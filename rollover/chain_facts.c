@@ -66,7 +66,7 @@ static struct target *open_item(const struct chain *chain, const struct ledger_t
 static int adopt(const struct chain *chain, struct error *err) {
     AUTO(ledger_release) struct ledger *shared = chain_open_project_ledger(chain, err);
     AUTO(ledger_index_release) struct ledger_index index = {0};
-    if (!shared || ledger_index(shared, NULL, &index, err) < 0)
+    if (!shared || ledger_index_labelled(shared, chain->id, &index, err) < 0)
         return -1;
     if (index.count == 0)
         return 0;
@@ -75,8 +75,6 @@ static int adopt(const struct chain *chain, struct error *err) {
         return -1;
     for (size_t i = 0; i < index.count && i < MAX_FILE_TARGETS; i++) {
         const struct ledger_target *item = &index.items[i];
-        if (!item->updated || strcmp(item->updated, chain->started_at) < 0)
-            continue;
         AUTO(target_release) struct target *target = open_item(chain, item, NULL);
         struct ledger_added added = {0};
         if (target && ledger_adopt(judging.ledger, shared, target, chain->id, &judging.options,

@@ -101,9 +101,8 @@ int checks_store(const struct recorded_run *run, struct error *err) {
     AUTO_FD lock = dir_create(folder, 0700, err) < 0 ? -1 : file_lock(lock_path, LOCK_WAIT_MS, err);
     if (lock < 0)
         return -1;
-    bool exists = file_exists(path);
-    AUTO_JSON *old = exists ? json_file_read(path, CHECKS_VERSION, MAX_FILE_BYTES, err) : NULL;
-    if (exists && !old)
+    AUTO_JSON *old = json_file_read_to_replace(path, CHECKS_VERSION, MAX_FILE_BYTES, err);
+    if (!old)
         return -1;
     AUTO_JSON *document = json_new_object();
     json_add_u64(document, "version", CHECKS_VERSION);

@@ -1,6 +1,5 @@
 #include "rollover/falsehoods.h"
 
-#include "base/file.h"
 #include "base/json_file.h"
 #include "base/text.h"
 #include "rollover/mask.h"
@@ -78,9 +77,8 @@ int falsehoods_store(const struct chain *chain, const cJSON *statements, struct 
     if (!statements->child)
         return 0;
     AUTO_FREE char *path = chain_path(chain, file_name);
-    bool exists = file_exists(path);
-    AUTO_JSON *old = exists ? json_file_read(path, FALSE_VERSION, MAX_FILE_BYTES, err) : NULL;
-    if (exists && !old)
+    AUTO_JSON *old = json_file_read_to_replace(path, FALSE_VERSION, MAX_FILE_BYTES, err);
+    if (!old)
         return -1;
     AUTO_JSON *document = json_new_object();
     json_add_u64(document, "version", FALSE_VERSION);

@@ -1,5 +1,6 @@
 #include "rollover/forget.h"
 
+#include "base/draft.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/project_dir.h"
@@ -81,6 +82,7 @@ static void clean_tree(struct sweep *sweep, const char *folder, const char *cons
 static void clean_audited(struct sweep *sweep, const struct chain *chain, const char *folder,
                           const char *name_part) {
     AUTO_STRLIST names = {0};
+    drafts_remove_abandoned(folder);
     dir_list(folder, &names, failure(sweep));
     for (size_t i = 0; i < names.count; i++) {
         AUTO_FREE char *path = path_join(folder, names.items[i]);
@@ -89,11 +91,27 @@ static void clean_audited(struct sweep *sweep, const struct chain *chain, const 
     }
 }
 
+/* They can be neither edited nor, being all that is left of their facts, deleted unasked. */
+static void name_damaged_ledgers(struct sweep *sweep, const char *folder) {
+    AUTO_STRLIST names = {0};
+    dir_list(folder, &names, NULL);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = path_join(folder, names.items[i]);
+        AUTO_BUF content = {0};
+        if (text_starts_with(names.items[i], "ledger.db.damaged-") &&
+            file_read_untrusted(path, FILE_MAX_BYTES, &content, NULL) == 0 &&
+            scrub_finds(&sweep->scrub, buf_bytes(&content)))
+            error_set(failure(sweep), ERROR_INPUT, "the damaged ledger '%s' holds it; delete that",
+                      path);
+    }
+}
+
 static void clean_ledger(struct sweep *sweep, const char *folder) {
     AUTO(ledger_release) struct ledger *ledger = ledger_open(folder, failure(sweep));
     uint64_t removed = 0;
     if (ledger && ledger_forget(ledger, sweep->text, &removed, failure(sweep)) == 0)
         sweep->report->claims += removed;
+    name_damaged_ledgers(sweep, folder);
 }
 
 static void clean_chain(struct sweep *sweep, const char *id) {
@@ -128,13 +146,19 @@ static void clean_project(struct sweep *sweep, const char *project) {
 
 /* "install" holds copies of the user's own settings, which must come back byte for byte. */
 static void clean_shared_state(struct sweep *sweep) {
-    static const char *const passed_over[] = {"chains", "receipts", "install", "forgotten.json",
-                                              NULL};
+    static const char *const passed_over[] = {"chains",       "receipts",      "install",
+                                              FORGOTTEN_FILE, FORGOTTEN_SPARE, NULL};
     AUTO_FREE char *folder = state_path(".");
     AUTO_FREE char *events = state_path("events.jsonl");
     UNUSED AUTO_FD lock =
         file_exists(events) ? file_lock(events, LOCK_WAIT_MS, failure(sweep)) : -1;
     clean_tree(sweep, folder, passed_over, MOST_LEVELS);
+}
+
+/* A crash may have left a chain's folder with messages in it and no chain.json. */
+static void clean_remains(struct sweep *sweep, const struct strlist *ids) {
+    AUTO_FREE char *folder = state_path("chains");
+    clean_tree(sweep, folder, strlist_argv(ids), MOST_LEVELS);
 }
 
 static int check_text(const char *text, struct error *err) {
@@ -159,6 +183,7 @@ int forget_everywhere(const char *text, struct forget_report *report, struct err
         clean_chain(&sweep, ids.items[i]);
     for (size_t i = 0; i < sweep.projects.count; i++)
         clean_project(&sweep, sweep.projects.items[i]);
+    clean_remains(&sweep, &ids);
     clean_shared_state(&sweep);
     report->removed = sweep.scrub.removed;
     report->kept = sweep.scrub.kept;

@@ -13,7 +13,7 @@
 
 #include <inttypes.h>
 
-enum { CHECK_TIME_MS = 5000, VERDICTS_VERSION = 1 };
+enum { CHECK_TIME_MS = 5000 };
 /* Hook context carries about 9 kB, and the request's own words need some. */
 #define MAX_EVIDENCE_BYTES (6 * KIB)
 

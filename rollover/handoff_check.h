@@ -3,7 +3,7 @@
 #pragma once
 #include "rollover/handoff.h"
 
-enum { HANDOFF_MAX_CLAIMS = 200 };
+enum { HANDOFF_MAX_CLAIMS = 200, VERDICTS_VERSION = 1 };
 
 /* Returns how many things are wrong, and appends a line of evidence for each. Stores nothing. */
 int handoff_check(const struct chain *chain, const struct handoff *handoff, struct buf *refutations,

@@ -4,7 +4,8 @@
 
 /* A record with its version, the time, and the chain's latest session. */
 NEVER_NULL cJSON *journal_record(const struct chain *chain, const char *kind);
-/* The caller holds the chain's lock. */
+/* The caller holds the chain's lock. A durable record is synced, and has a spare copy that readers
+ * fall back on. */
 int journal_append(const struct chain *chain, const char *name, const cJSON *record, bool durable,
                    struct error *err);
 /* May keep the record, with json_take. */

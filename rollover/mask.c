@@ -11,8 +11,6 @@
 
 #include <inttypes.h>
 
-#define FORGOTTEN_FILE "forgotten.json"
-
 static const uint32_t ROLL = 0x01000193;
 
 static uint32_t rolling_hash(struct bytes text) {
@@ -61,11 +59,26 @@ static char *without_forgotten(const char *text, const cJSON *entry) {
     return buf_take(&kept);
 }
 
+/* Without the list, what was forgotten would be stored again. */
+static cJSON *read_forgotten(void) {
+    AUTO_FREE char *path = state_path(FORGOTTEN_FILE);
+    if (!file_exists(path))
+        return NULL;
+    cJSON *forgotten = state_read(FORGOTTEN_FILE);
+    return forgotten ? forgotten : state_read(FORGOTTEN_SPARE);
+}
+
+static int write_forgotten(cJSON *forgotten, struct error *err) {
+    if (state_write(FORGOTTEN_FILE, forgotten, err) < 0)
+        return -1;
+    return state_write(FORGOTTEN_SPARE, forgotten, err);
+}
+
 char *mask_credentials(const char *text) {
     if (!text)
         return NULL;
     AUTO_FREE char *masked = xstrdup(text);
-    AUTO_JSON *forgotten = state_read(FORGOTTEN_FILE);
+    AUTO_JSON *forgotten = read_forgotten();
     const cJSON *entry;
     cJSON_ArrayForEach (entry, json_get(forgotten, "strings")) {
         AUTO_FREE char *before = masked;
@@ -88,7 +101,7 @@ int mask_from_now_on(const char *text, struct error *err) {
     AUTO_FD lock = file_lock(lock_path, 10000, err);
     if (lock < 0)
         return -1;
-    AUTO_JSON *forgotten = state_read(FORGOTTEN_FILE);
+    AUTO_JSON *forgotten = read_forgotten();
     if (!forgotten)
         forgotten = json_new_object();
     cJSON *strings = json_get(forgotten, "strings");
@@ -98,7 +111,7 @@ int mask_from_now_on(const char *text, struct error *err) {
     cJSON_ArrayForEach (old, strings) {
         struct sha256 known = salted_hash(json_text(old, "salt"), bytes_of(text));
         if (json_text_is(old, "sha256", known.hex))
-            return 0;
+            return write_forgotten(forgotten, err);
     }
     AUTO_FREE char *salt = xasprintf("%016" PRIx64 "%016" PRIx64, random_u64(), random_u64());
     cJSON *entry = json_add_object(strings, NULL);
@@ -107,5 +120,5 @@ int mask_from_now_on(const char *text, struct error *err) {
     json_add_text(entry, "salt", salt);
     struct sha256 hash = salted_hash(salt, bytes_of(text));
     json_add_text(entry, "sha256", hash.hex);
-    return state_write(FORGOTTEN_FILE, forgotten, err);
+    return write_forgotten(forgotten, err);
 }

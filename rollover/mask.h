@@ -2,6 +2,8 @@
 #pragma once
 #include "base/json.h"
 
+#define FORGOTTEN_FILE "forgotten.json" /* in the state folder */
+#define FORGOTTEN_SPARE "forgotten.spare.json"
 #define MASK_FORGOTTEN "[forgotten]"
 
 /* A copy of `text` without recognisable credentials and without any string that the user had us

@@ -19,6 +19,7 @@
 #include "rollover/sent.h"
 
 #define TODOS_FILE "todos.json"
+#define TODOS_MAX_BYTES (16 * MIB)
 
 enum { TODOS_VERSION = 1, SHORT_REPLY_BYTES = 160, BARE_REPLY_BYTES = 16, QUESTION_BYTES = 600 };
 
@@ -126,6 +127,9 @@ static int note_plan(const struct chain *chain, struct message_index *index,
 
 static int note_todos(const struct chain *chain, const char *list, struct error *err) {
     AUTO_FREE char *path = chain_path(chain, TODOS_FILE);
+    AUTO_JSON *old = json_file_read_to_replace(path, TODOS_VERSION, TODOS_MAX_BYTES, err);
+    if (!old)
+        return -1;
     AUTO_JSON *document = json_new_object();
     json_add_u64(document, "version", TODOS_VERSION);
     mask_add_text(document, "text", list);
@@ -134,7 +138,7 @@ static int note_todos(const struct chain *chain, const char *list, struct error 
 
 char *messages_todos(const struct chain *chain) {
     AUTO_FREE char *path = chain_path(chain, TODOS_FILE);
-    AUTO_JSON *document = json_file_read(path, TODOS_VERSION, 16 * MIB, NULL);
+    AUTO_JSON *document = json_file_read(path, TODOS_VERSION, TODOS_MAX_BYTES, NULL);
     const char *list = json_text_or(document, "text", "");
     return *list ? xstrdup(list) : NULL;
 }

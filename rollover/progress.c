@@ -2,7 +2,9 @@
  * So there was progress if the last line is not a mark. */
 #include "rollover/progress.h"
 
+#include "base/aside.h"
 #include "base/file.h"
+#include "base/json_file.h"
 #include "base/path.h"
 #include "base/project_dir.h"
 #include "base/text.h"
@@ -17,13 +19,19 @@ static const char version_line[] = "version 1\n";
 static const char mark[] = "receipt\n";
 
 static int read_log(const char *path, struct buf *log, struct error *err) {
-    if (!file_exists(path))
-        return file_write_atomic(path, bytes_of(version_line), 0600, err);
-    if (file_read(path, MAX_LOG_BYTES, log, err) < 0)
-        return -1;
-    if (!text_starts_with(buf_text(log), version_line))
-        return error_set(err, ERROR_INPUT, "'%s' is too new or damaged; upgrade reverify", path);
-    return 0;
+    if (file_exists(path)) {
+        if (file_read(path, MAX_LOG_BYTES, log, err) < 0)
+            return -1;
+        if (text_starts_with(buf_text(log), version_line))
+            return 0;
+        if (text_starts_with(buf_text(log), "version ") &&
+            strtoul(buf_text(log) + strlen("version "), NULL, 10) > 1)
+            return json_file_too_new(path, err);
+        buf_truncate(log, 0);
+        if (aside_move(path, err) < 0)
+            return -1;
+    }
+    return file_write_atomic(path, bytes_of(version_line), 0600, err);
 }
 
 static int load_seen(const char *path, struct map *seen, struct error *err) {

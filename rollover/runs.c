@@ -18,12 +18,17 @@ enum { LOG_VERSION = 1, MAX_SHOWN = 12, MAX_SHOWN_BYTES = 200, SCAN_TIME_MS = 50
 #define TAIL_BYTES (128 * KIB)
 static const char log_name[] = "commands.jsonl";
 
+/* A record that lies in the future was made before the clock was set back, so it is no later. */
 static bool is_recorded(const struct recorded_run *run, const char *folder) {
     AUTO_RUNS *runs = checks_load(folder);
-    for (size_t i = 0; i < runs->count; i++)
-        if (text_equal(runs->items[i].command, run->command) &&
-            text_equal(runs->items[i].cwd, run->cwd) && strcmp(runs->items[i].at, run->at) >= 0)
+    struct timestamp now = clock_timestamp();
+    for (size_t i = 0; i < runs->count; i++) {
+        const struct recorded_run *stored = &runs->items[i];
+        int order = strcmp(stored->at, run->at);
+        if (text_equal(stored->command, run->command) && text_equal(stored->cwd, run->cwd) &&
+            (order == 0 || (order > 0 && strcmp(stored->at, now.text) <= 0)))
             return true;
+    }
     return false;
 }
 

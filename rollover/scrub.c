@@ -28,7 +28,7 @@ void scrub_release(struct scrub *scrub) {
     strlist_release(&scrub->forms);
 }
 
-static bool holds(const struct scrub *scrub, struct bytes text) {
+bool scrub_finds(const struct scrub *scrub, struct bytes text) {
     for (size_t i = 0; i < scrub->forms.count; i++)
         if (bytes_contain(text, scrub->forms.items[i]))
             return true;
@@ -77,7 +77,7 @@ static bool is_field_name(const char *key) {
 
 static void scrub_node(struct scrub *scrub, cJSON *node, bool must_stay) {
     must_stay |= is_structure(node->string);
-    if (json_as_text(node) && holds(scrub, bytes_of(node->valuestring))) {
+    if (json_as_text(node) && scrub_finds(scrub, bytes_of(node->valuestring))) {
         if (must_stay)
             scrub->kept++;
         else

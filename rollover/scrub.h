@@ -11,6 +11,7 @@ struct scrub {
 
 void scrub_init(struct scrub *scrub, const char *text);
 void scrub_release(struct scrub *scrub);
+bool scrub_finds(const struct scrub *scrub, struct bytes text);
 
 /* Appends the contents of the file `path` without the string. By its ending it is taken for JSON,
  * JSON Lines or plain text. Returns whether anything was removed. */

@@ -18,11 +18,17 @@ cJSON *state_read(const char *relative) {
     return json_file_read(path, STATE_VERSION, MIB, NULL);
 }
 
-int state_write(const char *relative, cJSON *document, struct error *err) {
+int state_refuse_newer(const char *relative, struct error *err) {
     AUTO_FREE char *path = state_path(relative);
     AUTO_JSON *present = json_file_read(path, UINT64_MAX, MIB, NULL);
-    if (json_u64_or(present, "version", 0) > STATE_VERSION)
-        return error_set(err, ERROR_INPUT, "'%s' was written by a newer reverify; upgrade", path);
+    return json_u64_or(present, "version", 0) > STATE_VERSION ? json_file_too_new(path, err) : 0;
+}
+
+int state_write(const char *relative, cJSON *document, struct error *err) {
+    AUTO_FREE char *path = state_path(relative);
+    AUTO_JSON *present = json_file_read_to_replace(path, STATE_VERSION, MIB, err);
+    if (!present)
+        return -1;
     AUTO_FREE char *folder = path_parent(path);
     json_set(document, "version", json_new_u64(STATE_VERSION));
     return dir_create(folder, 0700, err) < 0 ? -1 : json_file_write(path, document, err);

@@ -6,6 +6,7 @@
 char *state_path(const char *relative);
 /* A small file of ours there; NULL if it is missing, damaged or too new. */
 cJSON *state_read(const char *relative);
+int state_refuse_newer(const char *relative, struct error *err);
 /* Sets the version in `document` and stores it, creating folders as needed. Never replaces a file
- * of a newer version. */
+ * of a newer version, and sets a damaged one aside. */
 int state_write(const char *relative, cJSON *document, struct error *err);

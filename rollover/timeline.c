@@ -5,14 +5,13 @@
 #include "base/text.h"
 #include "rollover/conversation.h"
 #include "rollover/events.h"
+#include "rollover/handoff_check.h"
 #include "rollover/journal.h"
 #include "rollover/messages.h"
 #include "rollover/receipt_read.h"
 #include "rollover/roster.h"
 
 #include <inttypes.h>
-
-enum { VERDICTS_VERSION = 1 };
 
 struct sessions {
     cJSON **items;
