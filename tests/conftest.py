@@ -2,7 +2,8 @@
 
 A test marked `isolated` is run again, alone, inside rig/isolate: a throwaway HOME, an empty
 environment, loopback only, and the build and the pinned agent CLIs on PATH. Every test that starts
-the launcher, the installer, a hook or an agent CLI must carry that mark.
+the launcher, the installer, a hook or an agent CLI must carry that mark. Its keyword arguments are
+variables for rig/isolate.
 """
 
 import os
@@ -25,11 +26,11 @@ class IsolatedTest(pytest.Item):
         if not agents.is_dir():
             pytest.fail("the agent CLIs are not installed; run scripts/test", pytrace=False)
         inside = {"REVERIFY_TEST_ISOLATED": "1", "REVERIFY_BUILD": BUILD, **SANITIZERS,
-                  "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+                  "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "REVERIFY_SWEEP": os.environ.get("REVERIFY_SWEEP", "")}
         done = subprocess.run(
             [ROOT / "tests/rig/isolate", "env", *(f"{name}={value}" for name, value in inside.items()),
              sys.executable, "-m", "pytest", "-q", "--tb=short", self.nodeid],
-            cwd=ROOT, env={**os.environ, "AGENT_CLIS": str(agents), "RIG_PATH": str(BUILD)},
+            cwd=ROOT, env={**os.environ, "AGENT_CLIS": str(agents), "RIG_PATH": str(BUILD), **self.rig},
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
             text=True, errors="replace", timeout=900,
         )
@@ -45,6 +46,7 @@ def pytest_collection_modifyitems(items):
     for index, item in enumerate(items):
         if item.get_closest_marker("isolated") and not INSIDE_ISOLATE:
             items[index] = IsolatedTest.from_parent(item.parent, name=item.name)
+            items[index].rig = item.get_closest_marker("isolated").kwargs
 
 
 @pytest.fixture(scope="session")

@@ -44,6 +44,22 @@ def group(*commands):
     return {"hooks": [{"type": "command", "command": command} for command in commands]}
 
 
+def put_python_tool():
+    hooks = {"Stop": [group(PYTHON_HOOK), group("mine")], "SessionStart": [group("mine", PYTHON_HOOK)],
+             "PreCompact": [group("python3 ~/.claude/claude_rollover.py")]}
+    put(".claude/settings.json", {"autoCompactEnabled": False, "hooks": hooks, "model": "opus"})
+    put(".gemini/settings.json", {"model": {"compressionThreshold": 2},
+                                  "hooks": {"AfterAgent": [group(PYTHON_HOOK)]}})
+    path = put(".codex/hooks.json", {"hooks": hooks})
+    put(".codex/config.toml", f'model_auto_compact_token_limit = 100000000\n[hooks.state]\n'
+                              f'"{path}:stop:0:0".trusted_hash = "python"\n'
+                              f'"{path}:stop:1:0".trusted_hash = "mine"\n'
+                              f'[[hooks.Stop]]\n[[hooks.Stop.hooks]]\ncommand = "{PYTHON_HOOK}"\n')
+    put(".config/opencode/plugins/reverify-rollover.js", "export default {}\n")
+    put(".config/opencode/opencode.json", {"compaction": {"auto": False, "prune": True}})
+    return path
+
+
 def findings(done, status):
     """What `doctor --json` reported with that status, as {check: text}."""
     found = [finding for report in json.loads(done.stdout)["harnesses"] for finding in report["findings"]]

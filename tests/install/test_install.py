@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from install.homes import HARNESSES, PYTHON_HOOK, empty, group, put, read, snapshot
+from install.homes import HARNESSES, empty, group, put, put_python_tool, read, snapshot
 
 pytestmark = pytest.mark.isolated
 
@@ -215,22 +215,6 @@ def test_an_edit_between_two_installs_is_kept(rollover):
     assert path.read_text() == "b = 2\na = 1\n"
 
 
-def put_python_tool():
-    hooks = {"Stop": [group(PYTHON_HOOK), group("mine")], "SessionStart": [group("mine", PYTHON_HOOK)],
-             "PreCompact": [group("python3 ~/.claude/claude_rollover.py")]}
-    put(".claude/settings.json", {"autoCompactEnabled": False, "hooks": hooks, "model": "opus"})
-    put(".gemini/settings.json", {"model": {"compressionThreshold": 2},
-                                  "hooks": {"AfterAgent": [group(PYTHON_HOOK)]}})
-    path = put(".codex/hooks.json", {"hooks": hooks})
-    put(".codex/config.toml", f'model_auto_compact_token_limit = 100000000\n[hooks.state]\n'
-                              f'"{path}:stop:0:0".trusted_hash = "python"\n'
-                              f'"{path}:stop:1:0".trusted_hash = "mine"\n'
-                              f'[[hooks.Stop]]\n[[hooks.Stop.hooks]]\ncommand = "{PYTHON_HOOK}"\n')
-    put(".config/opencode/plugins/reverify-rollover.js", "export default {}\n")
-    put(".config/opencode/opencode.json", {"compaction": {"auto": False, "prune": True}})
-    return path
-
-
 def test_the_python_tool_is_replaced_and_compaction_turned_back_on(rollover):
     hooks_path = put_python_tool()
     before = snapshot()
@@ -271,23 +255,6 @@ def test_installing_from_another_place_replaces_the_old_wiring(rollover, build, 
     assert all(len(groups) == 1 for groups in read(".codex/hooks.json")["hooks"].values())
     rollover("uninstall")
     assert snapshot() == {}
-
-
-def test_a_failure_at_any_write_leaves_whole_files_and_can_be_undone(rollover, build):
-    put(".codex/config.toml", 'model = "x"\n')
-    put(".codex/hooks.json", {"hooks": {"Stop": [group("mine")]}})
-    before = snapshot()
-    rollover("install", "--harness", "codex")
-    after = snapshot()
-    for point in range(1, 100):
-        rollover("uninstall")
-        assert snapshot() == before
-        done = rollover("install", "--harness", "codex", env={"REVERIFY_FAULT": f"fail:{point}"}, status=None)
-        assert all(state in (before[name], after[name]) for name, state in snapshot().items())
-        if "injected fault" not in done.stderr:
-            break
-        assert done.returncode == 1
-    assert snapshot() == after
 
 
 def test_instructions_update_their_own_block_in_place(rollover, tmp_path):

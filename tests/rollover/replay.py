@@ -12,19 +12,25 @@ from rollover.support import handoff
 class Claude:
     """Writes Claude Code's transcript lines and sends its events, as the process that owns them."""
 
-    def __init__(self, session="one", mod=True, **env):
+    def __init__(self, session="one", mod=True, opening=None, resumed=False, **env):
+        """With `opening`, it is the successor that was sent that prompt."""
         self.session, self.requests = session, 0
         self.project = Path.home() / "project"
         self.project.mkdir(exist_ok=True)
         self.transcript = Path.home() / f"{session}.jsonl"
         self.env = {**os.environ, "REVERIFY_ROLLOVER_TOKENS": "50k", **env}
-        self.send("SessionStart", source="startup")
-        self.send("UserPromptSubmit", prompt=f"WISH-{session}")
+        self.send("SessionStart", source="resume" if resumed else "clear" if opening else "startup")
+        if not resumed:
+            self.send("UserPromptSubmit", prompt=opening or f"WISH-{session}")
         if mod:
             self.send("ModReady")
+        if not resumed:
+            self.say(opening or f"WISH-{session}")
+            self.answer(9000)
+
+    def say(self, content):
         self.add({"type": "user", "promptSource": "typed", "origin": {"kind": "human"},
-                  "message": {"role": "user", "content": f"WISH-{session}"}})
-        self.answer(9000)
+                  "message": {"role": "user", "content": content}})
 
     def add(self, line):
         with self.transcript.open("a") as file:
