@@ -96,13 +96,15 @@ static const struct node *find_our_group(const struct node *groups, const struct
 }
 
 static bool is_outdated(const struct handler *handler, const void *command) {
+    if (!is_ours(handler, NULL))
+        return false;
     const struct node *group = handler->node->parent->parent;
     size_t index;
     for (const struct codex_event *event = codex_events; event->name; event++)
         if (text_equal(event->name, handler->event) &&
             find_our_group(group->parent, event, command, &index) == group)
             return false;
-    return is_ours(handler, NULL);
+    return true;
 }
 
 /* Ours goes last: Codex counts positions, so a group put in front would cost the others their

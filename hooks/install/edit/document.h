@@ -3,7 +3,7 @@
 #pragma once
 #include "base/json.h"
 
-enum { DOCUMENT_MAX_DEPTH = 100, DOCUMENT_MAX_VALUES = 2000000, DOCUMENT_MAX_TOML_KEYS = 20000 };
+enum { DOCUMENT_MAX_DEPTH = 100, DOCUMENT_MAX_VALUES = 2000000 };
 
 enum syntax {
     SYNTAX_JSON,

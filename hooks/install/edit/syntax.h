@@ -1,5 +1,6 @@
 /* What the JSON and TOML editors share. */
 #pragma once
+#include "base/map.h"
 #include "hooks/install/edit/document.h"
 
 struct scanner {
@@ -7,6 +8,7 @@ struct scanner {
     size_t at;
     size_t values;
     struct error *err;
+    struct map *keys; /* while TOML is parsed: from a table and a key to its node */
 };
 
 /* The byte at the cursor, or -1 at the end. */

@@ -30,19 +30,13 @@ static struct node *read_step(struct scanner *scanner, struct node *table, bool 
     if (toml_read_key(scanner, &key) < 0)
         return NULL;
     skip_blanks(scanner);
-    size_t count = 0;
-    *is_new = false;
-    for (struct node *child = table->first; child; child = child->next, count++)
-        if (text_equal(child->key, buf_text(&key)))
-            return child;
-    if (count >= DOCUMENT_MAX_TOML_KEYS) {
-        AUTO_FREE char *problem =
-            xasprintf("over the limit of %d keys in a table", DOCUMENT_MAX_TOML_KEYS);
-        scanner_fail(scanner, problem);
-        return NULL;
-    }
-    *is_new = true;
-    return scanner_add_node(scanner, table, buf_take(&key));
+    AUTO_BUF place = {0};
+    buf_printf(&place, "%p %s", (void *)table, buf_text(&key));
+    uint64_t *known = map_slot(scanner->keys, buf_bytes(&place));
+    *is_new = *known == 0;
+    if (*is_new)
+        *known = (uintptr_t)scanner_add_node(scanner, table, buf_take(&key));
+    return (struct node *)(uintptr_t)*known;
 }
 
 static struct node *refuse_key(struct scanner *scanner, size_t start) {
@@ -170,9 +164,7 @@ static int check_encoding(struct scanner *scanner) {
     return 0;
 }
 
-int toml_parse(struct scanner *scanner, struct node *root) {
-    if (check_encoding(scanner) < 0)
-        return -1;
+static int read_statements(struct scanner *scanner, struct node *root) {
     root->form = FORM_HEADER;
     root->section_end = scanner->at;
     struct node *section = root;
@@ -188,4 +180,11 @@ int toml_parse(struct scanner *scanner, struct node *root) {
         section->section_end = scanner->at;
     }
     return 0;
+}
+
+int toml_parse(struct scanner *scanner, struct node *root) {
+    AUTO_MAP keys = {0};
+    struct scanner with_keys = *scanner;
+    with_keys.keys = &keys;
+    return check_encoding(scanner) < 0 ? -1 : read_statements(&with_keys, root);
 }
