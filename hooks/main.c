@@ -77,8 +77,11 @@ int main(int argc, char **argv) {
     }
     bool one_run = argc > 2 && text_equal(argv[2], "--one-run");
     AUTO_BUF text = {0};
-    if (fd_read_all(STDIN_FILENO, "stdin", HOOK_INPUT_MAX_BYTES, &text, NULL) < 0)
+    struct error err = {0};
+    if (fd_read_all(STDIN_FILENO, "stdin", HOOK_INPUT_MAX_BYTES, &text, &err) < 0) {
+        fprintf(stderr, "reverify-hook: %s, so this event is passed over\n", err.message);
         return 0;
+    }
     if (protocol->trim)
         protocol->trim(&text);
     AUTO_JSON *input = json_parse_foreign(buf_bytes(&text));

@@ -17,6 +17,8 @@ static bool replaces_process(const struct chain *chain) {
 const char *policy_obstacle(const struct chain *chain) {
     if (chain->succession == SUCCESSION_NONE)
         return "nothing can open a fresh session here ('reverify rollover' can, as a launcher)";
+    if (transcript_gap(chain->read_memory))
+        return transcript_gap(chain->read_memory);
     const struct harness *harness = harness_find(chain->harness);
     if (replaces_process(chain) && harness && harness->cannot_restore)
         return harness->cannot_restore(chain->settings);

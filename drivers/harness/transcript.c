@@ -11,6 +11,8 @@
 #define FIRST_TAIL (8 * KIB)
 #define LONGEST_TAIL (32 * MIB)
 
+static const char missed_key[] = "missed_long_line";
+
 void transcript_emit(struct transcript_reader *reader, struct transcript_item item) {
     item.offset = reader->offset;
     item.at = item.at ? item.at : reader->at;
@@ -60,10 +62,15 @@ int transcript_scan(const struct transcript_format *format, const char *path,
         for (struct bytes rest = {chunk, (size_t)got}; rest.len > 0;) {
             const uint8_t *end = memchr(rest.data, '\n', rest.len);
             size_t len = end ? (size_t)(end - rest.data) + 1 : rest.len;
-            if (line.len < LONGEST_LINE)
-                buf_append(&line, rest.data, len);
-            rest = bytes_after(rest, len);
             at += len;
+            if (at - reader->offset <= LONGEST_LINE) {
+                buf_append(&line, rest.data, len);
+            } else {
+                buf_release(&line);
+                if (reader->memory)
+                    json_set(reader->memory, missed_key, memory_checked(cJSON_CreateTrue()));
+            }
+            rest = bytes_after(rest, len);
             if (end) {
                 read_line(format, buf_bytes(&line), reader);
                 buf_truncate(&line, 0);
@@ -72,6 +79,12 @@ int transcript_scan(const struct transcript_format *format, const char *path,
         }
     }
     return 0;
+}
+
+const char *transcript_gap(const cJSON *memory) {
+    return json_is_true(memory, missed_key)
+               ? "a line of the transcript is over the limit of 256 MiB, and may hold your words"
+               : NULL;
 }
 
 struct measurement {

@@ -79,5 +79,7 @@ struct transcript_format {
 int transcript_scan(const struct transcript_format *format, const char *path,
                     struct transcript_reader *reader, struct error *err);
 
+/* Why the scans that used this memory may have missed the user's words, or NULL. */
+const char *transcript_gap(const cJSON *memory);
 /* The live context size, read from the file's end alone. 0 means unknown. */
 uint64_t transcript_measure(const struct transcript_format *format, const char *path);
