@@ -1,6 +1,7 @@
 #include "verifier/folder/folder.h"
 
 #include "base/clock.h"
+#include "base/map.h"
 #include "base/path.h"
 #include "base/text.h"
 
@@ -16,7 +17,11 @@ struct folder {
     struct git git;
     struct git_head head;
     struct tree tree;
-    cJSON *tags;
+    struct {
+        cJSON **items;
+        size_t count, capacity;
+    } tags;
+    struct map tag_places; /* from a file's name to its index in `tags` */
     struct part git_part, head_part, tree_part;
 };
 
@@ -30,7 +35,10 @@ struct folder *folder_open(const char *path) {
 void folder_close(struct folder *folder) {
     if (!folder)
         return;
-    json_release(&folder->tags);
+    for (size_t i = 0; i < folder->tags.count; i++)
+        json_release(&folder->tags.items[i]);
+    free(folder->tags.items);
+    map_release(&folder->tag_places);
     tree_release(&folder->tree);
     git_head_release(&folder->head);
     git_release(&folder->git);
@@ -130,8 +138,12 @@ const struct tree *folder_tree(struct folder *folder, struct error *err) {
     return succeeded(part, err) ? &folder->tree : NULL;
 }
 
-cJSON *folder_tags(struct folder *folder) {
-    if (!folder->tags)
-        folder->tags = json_new_object();
-    return folder->tags;
+cJSON *folder_tags(const struct folder *folder, const char *name) {
+    const uint64_t *place = map_find(&folder->tag_places, bytes_of(name));
+    return place ? folder->tags.items[*place] : NULL;
+}
+
+void folder_add_tags(struct folder *folder, const char *name) {
+    *map_slot(&folder->tag_places, bytes_of(name)) = folder->tags.count;
+    ARRAY_PUSH(folder->tags, json_new_array());
 }

@@ -28,10 +28,9 @@ struct search {
     const struct arg *arg;
     const char *qualified; /* the name, after the scope if there is one */
     const char *word;      /* its last part */
-    cJSON *tags;
-    struct buf found;   /* the definition that fits */
-    struct buf instead; /* one that does not */
-    struct buf doubt;   /* why the claim cannot be refuted */
+    struct buf found;      /* the definition that fits */
+    struct buf instead;    /* one that does not */
+    struct buf doubt;      /* why the claim cannot be refuted */
     struct buf mention;
 };
 
@@ -94,7 +93,7 @@ static void describe_tag(struct buf *out, const cJSON *tag, const char *name) {
 }
 
 static void weigh_tags(struct search *search, const char *name, struct bytes text) {
-    cJSON *tags = json_get(search->tags, name), *tag;
+    cJSON *tags = folder_tags(search->folder, name), *tag;
     const struct arg *type = &search->arg[TYPE];
     cJSON_ArrayForEach (tag, tags) {
         bool named = tag_has_name(tag, search->qualified);
@@ -120,7 +119,7 @@ static void weigh_tags(struct search *search, const char *name, struct bytes tex
 }
 
 static bool is_tagged(const struct search *search, const char *name, uint64_t line) {
-    const cJSON *tags = json_get(search->tags, name), *tag;
+    const cJSON *tags = folder_tags(search->folder, name), *tag;
     cJSON_ArrayForEach (tag, tags) {
         if (json_text_is(tag, "name", search->word) && json_u64_or(tag, "line", 0) == line)
             return true;
@@ -159,7 +158,7 @@ static void add_files_ahead(const struct search *search, struct strlist *names) 
 static int weigh_files(struct search *search, const struct strlist *names, struct error *err) {
     AUTO_STRLIST wanted = {0};
     strlist_extend(&wanted, names);
-    if (names->count > 0 && !json_get(search->tags, names->items[0]))
+    if (names->count > 0 && !folder_tags(search->folder, names->items[0]))
         add_files_ahead(search, &wanted);
     if (tags_read(search->folder, &wanted, err) < 0)
         return -1;
@@ -233,8 +232,7 @@ static enum verdict judge_symbol(struct judge *judge, const struct arg *arg) {
     if (place.type == PLACE_MISSING)
         return judge_missing(judge, &place);
     AUTO(search_release)
-    struct search search = {
-        judge, folder, arg, qualified, last_part(qualified), folder_tags(folder)};
+    struct search search = {judge, folder, arg, qualified, last_part(qualified)};
     AUTO_STRLIST names = {0};
     if (place_list_files(folder, &place, &names, &err) < 0 ||
         search_files(&search, &names, &err) < 0)

@@ -31,8 +31,7 @@ static int run_ctags(struct folder *folder, struct strlist *argv, struct process
                      "Universal Ctags is missing or failed; install the package universal-ctags");
 }
 
-static int read_some(struct folder *folder, const struct strlist *names, cJSON *tags,
-                     struct error *err) {
+static int read_some(struct folder *folder, const struct strlist *names, struct error *err) {
     AUTO_STRLIST argv = {0};
     strlist_add_all(&argv, "ctags", "--quiet", "--options=NONE", "--output-format=json",
                     "--fields=NFKnsl", "--kinds-C=+px", "--kinds-C++=+px", "--sort=no", "-f", "-",
@@ -43,11 +42,11 @@ static int read_some(struct folder *folder, const struct strlist *names, cJSON *
     if (run_ctags(folder, &argv, &result, err) < 0)
         return -1;
     for (size_t i = 0; i < names->count; i++)
-        json_add_array(tags, names->items[i]);
+        folder_add_tags(folder, names->items[i]);
     for (struct bytes rest = buf_bytes(&result.out), line; bytes_next_line(&rest, &line);) {
         AUTO_JSON *tag = json_parse_foreign(line);
         const char *path = json_text(tag, "path");
-        cJSON *of_file = text_starts_with(path, "./") ? json_get(tags, path + 2) : NULL;
+        cJSON *of_file = text_starts_with(path, "./") ? folder_tags(folder, path + 2) : NULL;
         if (of_file)
             json_add(of_file, NULL, json_take(&tag));
     }
@@ -55,13 +54,12 @@ static int read_some(struct folder *folder, const struct strlist *names, cJSON *
 }
 
 int tags_read(struct folder *folder, const struct strlist *names, struct error *err) {
-    cJSON *tags = folder_tags(folder);
     for (size_t next = 0; next < names->count;) {
         AUTO_STRLIST some = {0};
         for (; next < names->count && some.count < FILES_PER_RUN; next++)
-            if (!json_get(tags, names->items[next]) && !strlist_has(&some, names->items[next]))
+            if (!folder_tags(folder, names->items[next]) && !strlist_has(&some, names->items[next]))
                 strlist_add(&some, names->items[next]);
-        if (some.count > 0 && read_some(folder, &some, tags, err) < 0)
+        if (some.count > 0 && read_some(folder, &some, err) < 0)
             return -1;
     }
     return 0;

@@ -3,7 +3,7 @@
 #pragma once
 #include "verifier/folder/folder.h"
 
-/* Gives folder_tags a member for each of `names` that it lacks: an array of that file's {name,
+/* Gives folder_tags an array for each of `names` that it lacks, with that file's {name,
  * line, kind, language, scope}. */
 int tags_read(struct folder *folder, const struct strlist *names, struct error *err);
 

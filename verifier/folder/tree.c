@@ -64,9 +64,9 @@ static int check_limits(const struct scan *scan, struct error *err) {
         clock_monotonic_ms() < scan->deadline_ms)
         return 0;
     return error_set(err, ERROR_INPUT,
-                     "'%s' is too large or too deep to read in time; have git ignore what is "
-                     "generated",
-                     scan->root);
+                     "'%s' is too large to read in time, or over the limit of %d files or %d "
+                     "levels; have git ignore what is generated",
+                     scan->root, TREE_MAX_FILES, TREE_MAX_DEPTH);
 }
 
 /* A tracked file's folder may have been replaced by a link to anywhere. */
