@@ -46,7 +46,7 @@ static int check_whole(const struct option_spec *option, const char *value, stru
     if (!parse_whole(option, value, &number))
         return error_set(err, ERROR_USAGE, "--%s takes %s, not '%s'", option->name,
                          option->type == OPTION_SECONDS ? "a time such as 90s, 30m or 2h"
-                                                        : "a whole number",
+                                                        : "a whole number below 2^64",
                          value);
     if (number < option->min)
         return error_set(err, ERROR_USAGE, "--%s must be at least %" PRIu64, option->name,

@@ -24,7 +24,7 @@ static int run_decode_tlv(const struct args *args, struct error *err) {
 const struct command command_decode_protobuf = {
     .name = "decode-protobuf",
     .operands = "TARGET",
-    .summary = "Decode a protobuf message without its schema",
+    .summary = "decode a protobuf message without its schema",
     .example = "reverify decode-protobuf 089601120568656c6c6f",
     .options = (const struct option_spec[]){OPTION_ALWAYS_JSON, {0}},
     .min_operands = 1,
@@ -35,7 +35,7 @@ const struct command command_decode_protobuf = {
 const struct command command_decode_tlv = {
     .name = "decode-tlv",
     .operands = "TARGET",
-    .summary = "Decode big-endian type-length-value records",
+    .summary = "decode big-endian type-length-value records",
     .example = "reverify decode-tlv 0100026869",
     .options =
         (const struct option_spec[]){

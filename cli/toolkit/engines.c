@@ -38,7 +38,7 @@ static int run_backends(const struct args *args, UNUSED struct error *err) {
 
 const struct command command_emulate = {
     .name = "emulate",
-    .summary = "Run machine code from zeroed registers, and print what it leaves in them",
+    .summary = "run machine code from zeroed registers, and print what it leaves in them",
     .example = "reverify emulate --code b805000000ffc0c3",
     .options =
         (const struct option_spec[]){
@@ -55,7 +55,7 @@ const struct command command_emulate = {
 
 const struct command command_backends = {
     .name = "backends",
-    .summary = "Show the engines in use, and their versions",
+    .summary = "show the engines in use, and their versions",
     .example = "reverify backends",
     .options = (const struct option_spec[]){OPTION_JSON, {0}},
     .run = run_backends,

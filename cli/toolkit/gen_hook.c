@@ -29,7 +29,7 @@ static int run(const struct args *args, struct error *err) {
 
 const struct command command_gen_hook = {
     .name = "gen-hook",
-    .summary = "Write a Frida script that logs the calls of a function",
+    .summary = "write a Frida script that logs the calls of a function",
     .example = "reverify gen-hook --symbol open --module libc.so.6 --args-count 2 --backtrace",
     .options =
         (const struct option_spec[]){

@@ -61,7 +61,7 @@ static int run_diff_patch(const struct args *args, struct error *err) {
 const struct command command_strings = {
     .name = "strings",
     .operands = "FILE",
-    .summary = "List the ASCII and UTF-16LE strings in a file",
+    .summary = "list the ASCII and UTF-16LE strings in a file",
     .example = "reverify strings /usr/bin/ls --min-len 12",
     .options = (const struct option_spec[]){{"min-len", OPTION_NUMBER, "N",
                                              "the fewest characters that count", "4", .min = 1,
@@ -76,7 +76,7 @@ const struct command command_strings = {
 const struct command command_pattern_scan = {
     .name = "pattern-scan",
     .operands = "TARGET",
-    .summary = "Find every place where a byte pattern matches",
+    .summary = "find every place where a byte pattern matches",
     .example = "reverify pattern-scan /usr/bin/ls --pattern '48 8d 3d ?? ?? 00 00'",
     .options =
         (const struct option_spec[]){
@@ -91,7 +91,7 @@ const struct command command_pattern_scan = {
 
 const struct command command_diff_patch = {
     .name = "diff-patch",
-    .summary = "List the runs of bytes in which two files differ",
+    .summary = "list the runs of bytes in which two files differ",
     .example = "reverify diff-patch --orig app --patched app.patched",
     .options =
         (const struct option_spec[]){

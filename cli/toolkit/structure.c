@@ -127,7 +127,7 @@ static int run_parse_pe(const struct args *args, struct error *err) {
 const struct command command_auto = {
     .name = "auto",
     .operands = "TARGET",
-    .summary = "Say what a file is: format, libraries, exports and first strings",
+    .summary = "say what a file is: format, libraries, exports and first strings",
     .example = "reverify auto /usr/bin/ls",
     .options = (const struct option_spec[]){OPTION_SLICE, OPTION_JSON, {0}},
     .min_operands = 1,
@@ -138,7 +138,7 @@ const struct command command_auto = {
 const struct command command_parse = {
     .name = "parse",
     .operands = "FILE",
-    .summary = "List the sections, imports and exports of an ELF, PE or Mach-O file",
+    .summary = "list the sections, imports and exports of an ELF, PE or Mach-O file",
     .example = "reverify parse /usr/bin/ls --backend lief",
     .options =
         (const struct option_spec[]){{"backend", OPTION_CHOICE, "auto|lief|pure",
@@ -154,7 +154,7 @@ const struct command command_parse = {
 const struct command command_parse_pe = {
     .name = "parse-pe",
     .operands = "FILE",
-    .summary = "Describe a PE file; the JSON has section flags and export ordinals",
+    .summary = "describe a PE file; the JSON has section flags and export ordinals",
     .example = "reverify parse-pe app.exe --json",
     .options = (const struct option_spec[]){OPTION_JSON, {0}},
     .min_operands = 1,

@@ -88,7 +88,7 @@ static int run_hexdump(const struct args *args, struct error *err) {
 const struct command command_disasm = {
     .name = "disasm",
     .operands = "TARGET",
-    .summary = "Disassemble part of a file, or hex",
+    .summary = "disassemble part of a file, or hex",
     .example = "reverify disasm 554889e5c3",
     .options =
         (const struct option_spec[]){
@@ -109,7 +109,7 @@ const struct command command_disasm = {
 const struct command command_hexdump = {
     .name = "hexdump",
     .operands = "TARGET",
-    .summary = "Show bytes in hex and as text",
+    .summary = "show bytes in hex and as text",
     .example = "reverify hexdump /usr/bin/ls --length 64",
     .options = (const struct option_spec[]){OPTION_OFFSET,
                                             OPTION_LENGTH("128"),

@@ -31,15 +31,16 @@ void tally_add(struct tally *total, const struct tally *more) {
     total->seconds += more->seconds;
 }
 
+/* 0 if there is nothing to divide by. */
 static double share(uint64_t right, uint64_t wrong) {
     return right == 0 ? 0 : (double)right / (double)(right + wrong);
 }
 
-double tally_precision(const struct tally *tally) {
+static double tally_precision(const struct tally *tally) {
     return share(tally->true_positives, tally->false_positives);
 }
 
-double tally_recall(const struct tally *tally) {
+static double tally_recall(const struct tally *tally) {
     return share(tally->true_positives, tally->false_negatives);
 }
 

@@ -10,9 +10,6 @@ struct tally {
 };
 
 void tally_add(struct tally *total, const struct tally *more);
-/* Both are 0 if there is nothing to divide by. */
-double tally_precision(const struct tally *tally);
-double tally_recall(const struct tally *tally);
 void tally_describe(const struct tally *tally, cJSON *object);
 
 enum { METRIC_COUNT = 6 };
