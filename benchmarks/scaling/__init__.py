@@ -1,0 +1,1 @@
+"""How CPU time and memory grow with each input."""
