@@ -1,12 +1,8 @@
 /* Opens any bytes as a binary, and checks what the model promises its users. */
 #pragma once
 #include "base/memory.h"
+#include "fuzz.h"
 #include "verifier/formats/binary.h"
-
-static inline void require(bool holds) {
-    if (!holds)
-        abort();
-}
 
 /* Reads the whole name, so that the sanitizer sees one that runs out of the file. */
 static inline void require_name(const struct binary *binary, const char *name) {

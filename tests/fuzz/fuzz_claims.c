@@ -1,5 +1,6 @@
-/* Claims about bytes: parsing, judging, the report and its replay. The input is the claims and,
- * after a NUL, the target. Kinds that need an engine or a folder have fuzz targets of their own. */
+/* Claims about bytes: parsing, judging, the report and its replay. The input is the claims, or a
+ * saved report, and, after a NUL, the target. Kinds that need an engine or a folder have fuzz
+ * targets of their own. */
 #include "fuzz.h"
 
 #include "verifier/replay.h"
@@ -37,6 +38,20 @@ static void check_replay(struct target *target, const struct report *report) {
         abort();
 }
 
+static void replay_saved(struct bytes text, struct target *target) {
+    AUTO_JSON *saved = json_parse(text, NULL);
+    struct verify_options options = {0};
+    AUTO_JSON *claims = saved ? replay_claims(saved, &options, NULL) : NULL;
+    if (!claims || needs_other_kinds(claims) || options.cross_check)
+        return;
+    AUTO(report_release) struct report *now = verify_claims(target, claims, &options, NULL);
+    AUTO_JSON *differences = json_new_array();
+    AUTO_JSON *notes = json_new_array();
+    if (now)
+        require((replay_compare(saved, now, differences, notes) == REPLAY_SAME) ==
+                !differences->child);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct bytes input = bytes_from(data, size);
     size_t text_len = strnlen((const char *)input.data, size);
@@ -49,6 +64,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                ? bytes_after(input, text_len + 1)
                                : bytes_of("\x55\x48\x89\xe5\x48\x8b\x45\xf8\xe8text\xc3");
     AUTO(target_release) struct target *target = target_from_bytes(content, "input");
+    replay_saved(bytes_from(data, text_len), target);
     AUTO(report_release) struct report *report =
         verify_claims(target, claims, &(struct verify_options){0}, &err);
     for (size_t i = 0; i < report->count; i++) {

@@ -6,11 +6,6 @@
 
 enum { FUNCTIONS_ASKED_ABOUT = 4 };
 
-static void require(bool holds) {
-    if (!holds)
-        abort();
-}
-
 static void check_instructions(const struct code *code) {
     uint64_t end = 0;
     for (struct code_instruction each = {0}; code_next_instruction(code, &each);) {

@@ -3,11 +3,6 @@
 
 #include "hooks/install/edit/document.h"
 
-static void require(bool condition) {
-    if (!condition)
-        abort();
-}
-
 static size_t count_values(const struct node *node) {
     size_t count = node->type == NODE_TEXT || node->type == NODE_OTHER;
     for (const struct node *child = node_first(node); child; child = child->next)

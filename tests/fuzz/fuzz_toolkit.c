@@ -16,13 +16,15 @@ static void check(cJSON *result) {
     json_release(&result);
 }
 
-static void map_first_segments(const struct binary *binary) {
+/* A chunk is filled byte by byte, which is slow under the fuzzer, so each input gets one. */
+static void map_a_segment(const struct binary *binary) {
     static struct chunk chunk;
+    if (binary->format == FORMAT_RAW || binary->segment_count == 0)
+        return;
+    const struct segment *segment = &binary->segments[binary->file.len % binary->segment_count];
     struct memory memory = {.binary = binary, .slide = CHUNK_SIZE};
-    for (size_t i = 0; i < MIN_OF(binary->segment_count, 3U); i++) {
-        memset(chunk.access, 0, sizeof chunk.access);
-        memory_fill_chunk(&memory, (binary->segments[i].va / CHUNK_SIZE + 1) * CHUNK_SIZE, &chunk);
-    }
+    memset(chunk.access, 0, sizeof chunk.access);
+    memory_fill_chunk(&memory, (segment->va / CHUNK_SIZE + 1) * CHUNK_SIZE, &chunk);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -34,6 +36,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     check(toolkit_decode_tlv(bytes, (unsigned)size % 8 + 1, (unsigned)size / 8 % 8 + 1,
                              &(struct toolkit_page){8}, NULL));
     check(toolkit_diff_patch(bytes, bytes_after(bytes, 1), 0, &(struct toolkit_page){8}));
-    map_first_segments(target_binary(target, NULL));
+    map_a_segment(target_binary(target, NULL));
     return 0;
 }

@@ -1,0 +1,72 @@
+/* What we stored and read back: a task's checkpoint, or a chain's state and, after a NUL, the
+ * journal of its messages. */
+#include "fuzz_scratch.h"
+#include "orchestrator/checkpoint.h"
+#include "orchestrator/journal.h"
+#include "rollover/chain_fields.h"
+#include "rollover/messages.h"
+#include "rollover/opening.h"
+#include "rollover/policy.h"
+
+enum { ROOM_BYTES = 2000 };
+
+static void resume_task(cJSON *state) {
+    struct error err = {0};
+    if (journal_begin(state, "task", NULL, "f", "00", &err) < 0)
+        return;
+    journal_count(state, "turns", 1);
+    journal_add_information(state, 1);
+    journal_add_usage(state, &(struct token_usage){1, 1, 1, 1});
+    checkpoint_add_note(state, "note");
+    cJSON_Delete(journal_end_session(state, ENDING_TURNS, &(struct session){0}, true));
+    AUTO_BUF section = {0};
+    checkpoint_render(state, ROOM_BYTES, &section);
+    require(section.len <= ROOM_BYTES);
+}
+
+static void print_fields(const struct chain *chain, struct buf *out) {
+    AUTO_JSON *document = json_new_object();
+    chain_fields_write(chain, document);
+    json_print(out, document);
+}
+
+static void reopen_chain(const cJSON *document) {
+    struct chain first = {0}, second = {0};
+    AUTO_BUF saved = {0}, saved_again = {0};
+    chain_fields_read(&first, document);
+    print_fields(&first, &saved);
+    AUTO_JSON *reread = json_parse(buf_bytes(&saved), NULL);
+    chain_fields_read(&second, reread);
+    print_fields(&second, &saved_again);
+    require(bytes_equal(buf_bytes(&saved), buf_bytes(&saved_again)));
+    struct guard_facts facts = policy_facts(&first);
+    guard_step(&first.guard, GUARD_INTERRUPT, &facts);
+    chain_fields_release(&first);
+    chain_fields_release(&second);
+}
+
+static void open_on_messages(struct bytes journal) {
+    static struct chain *chain;
+    IN_SCRATCH;
+    if (!chain)
+        chain = chain_create(scratch, NULL);
+    AUTO_FREE char *path = chain_path(chain, MESSAGES_JOURNAL);
+    AUTO_FD fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    require(fd_write_all(fd, journal) == 0);
+    AUTO_BUF opening = {0};
+    struct error err = {0};
+    opening_build(chain, OPENING_FRESH, ROOM_BYTES, &opening, &err);
+    require(opening.len <= ROOM_BYTES);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    struct bytes rest = bytes_from(data, size);
+    AUTO_JSON *document = json_parse(take_part(&rest, '\0'), NULL);
+    if (cJSON_IsObject(document)) {
+        reopen_chain(document);
+        resume_task(document);
+    }
+    if (rest.len > 0)
+        open_on_messages(rest);
+    return 0;
+}
