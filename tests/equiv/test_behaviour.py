@@ -108,6 +108,24 @@ def test_verdicts(judge, table, shared):
     assert unexpected == []
 
 
+FOLDED = "int f(int x) { return x + 10 - 10; }", "int f(int x) { return x > 2147483637 ? 0 : x; }"
+
+
+def test_an_overflow_that_gcc_folds_away_refutes_nothing(equiv):
+    report = equiv("VERIFIED", *FOLDED, "--function=f")
+    assert "undefined behaviour" in report["detail"] and report["receipt"]["reference_compiler"] == "clang"
+    wrong = FOLDED[1].replace("637", "636")
+    assert "f(2147483637)" in equiv("REFUTED", FOLDED[0], wrong, "--function=f")["detail"]
+
+
+def test_without_clang_only_a_witness_that_is_far_from_overflow_refutes(equiv, tmp_path):
+    for program in ("gcc", "bwrap"):
+        (tmp_path / program).symlink_to(f"/usr/bin/{program}")
+    only_gcc = {"PATH": str(tmp_path)}
+    assert "clang" in equiv("INCONCLUSIVE", *FOLDED, "--function=f", env=only_gcc)["detail"]
+    equiv("REFUTED", FOLDED[0], "int f(int x) { return x | 1; }", "--function=f", env=only_gcc)
+
+
 def test_records(judge):
     def record(expected):
         return {"test_cases": [{"input": [2, 3], "expected": 5}, {"input": [-7, 16], "expected": expected}]}

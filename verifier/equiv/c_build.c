@@ -73,14 +73,14 @@ int c_build(struct bench *bench, struct c_unit unit, struct bytes *out, struct e
         files[i] = unit.headers[i - 1];
     AUTO_STRLIST argv = {0};
     strlist_add_all(&argv, "/bin/sh", "-c", "\"$@\" -o /tmp/out >&2 && exec cat /tmp/out", "sh",
-                    bench->toolchain.program, "-O0", "-w", "unit.c", NULL);
+                    unit.compiler->program, "-O0", "-w", "unit.c", NULL);
     for (const char *const *flag = unit.flags; *flag; flag++)
         strlist_add(&argv, *flag);
     const struct sandbox_job job = {
         .argv = strlist_argv(&argv),
-        .executable = bench->toolchain.program,
+        .executable = unit.compiler->program,
         .env = (const char *const[]){"PATH=/usr/bin:/bin", NULL},
-        .visible = strlist_argv(&bench->toolchain.visible),
+        .visible = strlist_argv(&unit.compiler->visible),
         .files = files,
         .file_count = file_count,
         .limits = {.wall_ms = COMPILE_MS,

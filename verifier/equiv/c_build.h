@@ -7,6 +7,7 @@ struct c_unit {
     const char *const *flags; /* ends with NULL */
     const struct sandbox_file *headers;
     size_t header_count;
+    const struct toolchain *compiler;
 };
 
 /* The result lives in the bench's arena. The last few are remembered, since a batch of claims tends

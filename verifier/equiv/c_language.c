@@ -1,4 +1,5 @@
 /* C subjects. Each becomes a shared object, which templates/equiv/runner.c loads. */
+#include "base/path.h"
 #include "base/text.h"
 #include "templates/equiv.h"
 #include "verifier/equiv/c_build.h"
@@ -103,11 +104,30 @@ static int build_runner(struct subject *subject, struct error *err) {
     subject->command = command;
     const struct sandbox_file header = {"runner_outcome.h",
                                         bytes_of(template_equiv_runner_outcome_h)};
-    const struct c_unit unit = {bytes_of(template_equiv_runner_c), runner_flags, &header, 1};
+    const struct c_unit unit = {bytes_of(template_equiv_runner_c), runner_flags, &header, 1,
+                                &bench->toolchain};
     if (c_build(bench, unit, &subject->runner, err) < 0)
         return error_prefix(err, "'%s' cannot build a program in the sandbox",
                             bench->toolchain.program);
     return 0;
+}
+
+static int build_loadable(struct subject *subject, const struct c_declaration *declaration,
+                          const struct toolchain *compiler, struct error *err) {
+    struct bench *bench = subject->bench;
+    const char *function = bench->request->function;
+    AUTO_BUF unit = {0};
+    buf_printf(&unit, "#line 1 \"%s.c\"\n", subject_role(subject));
+    buf_add_bytes(&unit, subject->source);
+    buf_printf(&unit, "\n\n#line 1 \"glue.h\"\n%s", template_equiv_glue_h);
+    if (function)
+        add_function_glue(&unit, function, declaration);
+    else
+        buf_add(&unit, "REVERIFY_SIGNATURE('=', 'i')\nREVERIFY_MAIN\n");
+    const struct c_unit whole = {buf_bytes(&unit),
+                                 subject->is_reference ? reference_flags : candidate_flags,
+                                 bench->request->headers, bench->request->header_count, compiler};
+    return c_build(bench, whole, &subject->loadable, err);
 }
 
 static int prepare(struct subject *subject, struct signature *signature, struct error *err) {
@@ -120,18 +140,7 @@ static int prepare(struct subject *subject, struct signature *signature, struct 
         return error_set(err, ERROR_INPUT, "the %s %s", role, lack.message);
     if (build_runner(subject, err) < 0)
         return -1;
-    AUTO_BUF unit = {0};
-    buf_printf(&unit, "#line 1 \"%s.c\"\n", role);
-    buf_add_bytes(&unit, subject->source);
-    buf_printf(&unit, "\n\n#line 1 \"glue.h\"\n%s", template_equiv_glue_h);
-    if (function)
-        add_function_glue(&unit, function, &declaration);
-    else
-        buf_add(&unit, "REVERIFY_SIGNATURE('=', 'i')\nREVERIFY_MAIN\n");
-    const struct c_unit whole = {buf_bytes(&unit),
-                                 subject->is_reference ? reference_flags : candidate_flags,
-                                 bench->request->headers, bench->request->header_count};
-    if (c_build(bench, whole, &subject->loadable, err) < 0) {
+    if (build_loadable(subject, &declaration, &bench->toolchain, err) < 0) {
         if (!function && text_starts_with(err->message, "glue.h"))
             return error_set(err, ERROR_INPUT, "the %s has no main; name a function to call", role);
         return error_prefix(err, "the %s does not compile", role);
@@ -147,6 +156,25 @@ static int prepare(struct subject *subject, struct signature *signature, struct 
     }
     subject->word = arena_text(&bench->arena, bytes_from(&bench->signature.c_result_kind, 1));
     return 0;
+}
+
+/* GCC turns `x + 10 - 10` into `x` before its sanitizer looks, whatever the flags. Clang does not.
+ */
+static enum stricter build_stricter(const struct subject *reference, struct subject *out) {
+    struct bench *bench = reference->bench;
+    const char *function = bench->request->function;
+    if (strstr(path_name(bench->toolchain.program), "clang"))
+        return STRICTER_NOT_NEEDED;
+    AUTO(toolchain_release) struct toolchain clang = {0};
+    struct c_declaration declaration = {0};
+    struct error err = {0};
+    *out = *reference;
+    if (toolchain_find_compiler("clang", &clang, &err) < 0 ||
+        (function &&
+         c_declaration_find(&bench->arena, out->source, function, &declaration, &err) < 0) ||
+        build_loadable(out, &declaration, &clang, &err) < 0)
+        return STRICTER_UNAVAILABLE;
+    return STRICTER_BUILT;
 }
 
 static void encode_element(struct buf *out, char kind, const struct value *value) {
@@ -201,5 +229,6 @@ const struct language language_c = {
     .first_pass = {.each_us = 100, .total_us = 10000000, .max_slow = 200},
     .incidentals_matter = true,
     .prepare = prepare,
+    .build_stricter = build_stricter,
     .encode = encode,
 };

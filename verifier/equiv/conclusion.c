@@ -68,6 +68,14 @@ void conclude_refuted(const struct bench *bench, const struct witness *witness,
     add_both_outcomes(&finding->detail, bench, &witness->trial);
 }
 
+void conclude_unconfirmed(const struct bench *bench, const struct witness *witness,
+                          struct equiv_finding *finding) {
+    add_trial_json(finding->evidence, "unsettled", bench, &witness->trial);
+    add_both_outcomes(&finding->detail, bench, &witness->trial);
+    buf_add(&finding->detail,
+            "; the reference may overflow there, and only a clang that can build it would tell");
+}
+
 static void keep_first(const struct trial **first, const struct trial *trial) {
     *first = *first ? *first : trial;
 }

@@ -13,7 +13,8 @@ struct comparison {
     struct bench bench;
     struct subject reference, candidate;
     struct input_list inputs;
-    size_t given; /* how many of the inputs are the user's own */
+    size_t given;   /* how many of the inputs are the user's own */
+    bool is_strict; /* `reference` is the stricter build */
 };
 
 static void comparison_release(struct comparison *comparison) {
@@ -174,6 +175,53 @@ static long run_trials(struct comparison *comparison, struct trial *trials, stru
     return (long)count;
 }
 
+static int decide(struct comparison *comparison, struct trial *trials,
+                  struct equiv_finding *finding, struct error *err);
+
+/* A difference refutes only where the reference is defined. If a stricter build of it says that it
+ * is not, the comparison starts again with that build. */
+static int weigh_witness(struct comparison *comparison, const struct witness *witness,
+                         struct equiv_finding *finding, struct error *err) {
+    struct bench *bench = &comparison->bench;
+    struct subject rebuilt;
+    enum stricter stricter = STRICTER_NOT_NEEDED;
+    if (bench->language->build_stricter && !bench->request->record && !comparison->is_strict)
+        stricter = bench->language->build_stricter(&comparison->reference, &rebuilt);
+    int undefined = stricter == STRICTER_BUILT ? witness_is_undefined(witness, &rebuilt, err) : 0;
+    if (undefined < 0)
+        return -1;
+    if (undefined) {
+        comparison->reference = rebuilt;
+        comparison->is_strict = true;
+        json_add_text(bench->receipt, "reference_compiler", "clang");
+        return decide(comparison, new_trials(comparison), finding, err);
+    }
+    if (stricter == STRICTER_UNAVAILABLE && witness_may_overflow(witness, &bench->signature))
+        conclude_unconfirmed(bench, witness, finding);
+    else
+        conclude_refuted(bench, witness, finding);
+    return 0;
+}
+
+static int decide(struct comparison *comparison, struct trial *trials,
+                  struct equiv_finding *finding, struct error *err) {
+    struct bench *bench = &comparison->bench;
+    long at = run_trials(comparison, trials, err);
+    if (at < 0)
+        return -1;
+    struct witness witness;
+    const struct subject *reference = bench->request->record ? NULL : &comparison->reference;
+    int found = 0;
+    if ((size_t)at < comparison->inputs.count)
+        found = witness_find(reference, &comparison->candidate, trials, (size_t)at, &witness, err);
+    if (found > 0)
+        return weigh_witness(comparison, &witness, finding, err);
+    if (found == 0)
+        conclude_without_witness(bench, trials, comparison->inputs.count, comparison->given,
+                                 finding);
+    return found;
+}
+
 static int compare(struct comparison *comparison, struct equiv_finding *finding,
                    struct error *err) {
     struct bench *bench = &comparison->bench;
@@ -188,20 +236,7 @@ static int compare(struct comparison *comparison, struct equiv_finding *finding,
         make_program_signature(request, &bench->signature);
     struct trial *trials =
         (request->record ? trials_from_record : trials_from_reference)(comparison, err);
-    long at = trials ? run_trials(comparison, trials, err) : -1;
-    if (at < 0)
-        return -1;
-    struct witness witness;
-    const struct subject *reference = request->record ? NULL : &comparison->reference;
-    int found = 0;
-    if ((size_t)at < comparison->inputs.count)
-        found = witness_find(reference, &comparison->candidate, trials, (size_t)at, &witness, err);
-    if (found > 0)
-        conclude_refuted(bench, &witness, finding);
-    else if (found == 0)
-        conclude_without_witness(bench, trials, comparison->inputs.count, comparison->given,
-                                 finding);
-    return found < 0 ? -1 : 0;
+    return trials ? decide(comparison, trials, finding, err) : -1;
 }
 
 int equiv_compare(const struct equiv_request *request, struct equiv_finding *finding,

@@ -55,6 +55,8 @@ struct budget {
 
 struct subject;
 
+enum stricter { STRICTER_NOT_NEEDED, STRICTER_BUILT, STRICTER_UNAVAILABLE };
+
 struct language {
     const char *name;
     size_t default_count;
@@ -62,6 +64,9 @@ struct language {
     bool incidentals_matter;  /* a difference in them alone leaves the question open */
     /* Fills `subject`, and `signature` if that is not NULL and the subject is a function. */
     int (*prepare)(struct subject *subject, struct signature *signature, struct error *err);
+    /* Builds the reference again, with a compiler that finds undefined behaviour which the first
+     * may have missed. NULL for a language that has none. */
+    enum stricter (*build_stricter)(const struct subject *reference, struct subject *out);
     void (*encode)(const struct signature *signature, const struct input *input, struct buf *out);
 };
 

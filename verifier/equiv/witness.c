@@ -2,7 +2,7 @@
 
 #include "verifier/equiv/shrink.h"
 
-enum { MAX_SHRINK_ROUNDS = 12, ALREADY_SMALL = 16 };
+enum { MAX_SHRINK_ROUNDS = 12, ALREADY_SMALL = 16, HARMLESS_BITS = 15 };
 
 /* Runs fresh processes on the `count` trials that end with `last`, and returns new trials. */
 static struct trial *run_again(const struct subject *reference, const struct subject *candidate,
@@ -89,4 +89,34 @@ int witness_find(const struct subject *reference, const struct subject *candidat
             return 1;
     }
     return find_history(reference, candidate, trials, at, out, err);
+}
+
+int witness_is_undefined(const struct witness *witness, const struct subject *reference,
+                         struct error *err) {
+    size_t count = witness->earlier_count + 1;
+    struct trial *trials = arena_alloc(&reference->bench->arena, count, sizeof *trials);
+    for (size_t i = 0; i < count; i++)
+        trials[i].input =
+            i < witness->earlier_count ? witness->earlier[i].input : witness->trial.input;
+    if (trials_run_in_full(reference, trials, count, err) < 0)
+        return -1;
+    for (size_t i = 0; i < count; i++)
+        if (trials[i].reference.ending == ENDING_UNDEFINED)
+            return 1;
+    return 0;
+}
+
+static bool has_large_signed(const struct value *values, size_t count) {
+    for (const struct value *value = values; value < values + count; value++) {
+        if (value_has_items(value)
+                ? has_large_signed(value->items, value->count)
+                : value->type && value->type->kind == TYPE_INTEGER && value->type->min < 0 &&
+                      wide_bits(value->integer) > HARMLESS_BITS)
+            return true;
+    }
+    return false;
+}
+
+bool witness_may_overflow(const struct witness *witness, const struct signature *signature) {
+    return has_large_signed(witness->trial.input->args, signature->count);
 }
