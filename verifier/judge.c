@@ -350,6 +350,8 @@ void batch_judge(struct batch *batch, struct result *result) {
         judge.searches = judge.claim.target ? &own : &batch->searches;
         run(&judge);
         searches_answer(&own, judge.target);
+        if (result->member && target_check_unchanged(judge.target, &err) < 0)
+            result_overrule(result, VERDICT_INCONCLUSIVE, "%s", err.message);
     }
     if (result->verdict != VERDICT_VERIFIED)
         result->tier = TIER_NONE;

@@ -5,6 +5,7 @@
 #include "base/sha256.h"
 #include "base/text.h"
 #include "verifier/formats/binary.h"
+#include "verifier/live_file.h"
 #include "verifier/scan.h"
 
 #include <errno.h>
@@ -13,7 +14,7 @@
 #include <unistd.h>
 
 /* A smaller file is copied, so that the bytes judged are the bytes hashed even if it is rewritten
- * meanwhile. A larger one is mapped. */
+ * meanwhile. A larger one is mapped, and watched. */
 #define COPY_LIMIT_BYTES (32 * MIB)
 enum { KEPT_MEMBERS = 4 };
 
@@ -29,7 +30,7 @@ struct target {
     bool loaded;
     struct bytes bytes;
     struct buf copy;
-    struct mapped_file mapping;
+    struct live_file *mapping; /* or NULL */
     struct sha256 sha256;
     struct binary *binary;
     struct {
@@ -120,7 +121,7 @@ void target_close(struct target *target) {
     drop_caches(target, true);
     free(target->caches.items);
     binary_close(target->binary);
-    mapped_file_close(&target->mapping);
+    live_file_close(target->mapping);
     buf_release(&target->copy);
     free(target->label);
     free(target->path);
@@ -173,7 +174,8 @@ static int load_file(struct target *target, struct error *err) {
                          target->label, TARGET_MAX_BYTES >> 30);
     if (size <= COPY_LIMIT_BYTES)
         return fd_read_all(fd, target->label, TARGET_MAX_STREAM_BYTES, &target->copy, err);
-    return mapped_file_open(target->path, &target->mapping, err);
+    target->mapping = live_file_open(fd, target->label, err);
+    return target->mapping ? 0 : -1;
 }
 
 static int load(struct target *target, struct error *err) {
@@ -185,7 +187,7 @@ static int load(struct target *target, struct error *err) {
                      ? load_file(target, err)
                      : fd_read_all(STDIN_FILENO, "standard input", TARGET_MAX_STREAM_BYTES,
                                    &target->copy, err);
-    target->bytes = target->mapping.bytes.len ? target->mapping.bytes : buf_bytes(&target->copy);
+    target->bytes = target->mapping ? live_file_bytes(target->mapping) : buf_bytes(&target->copy);
     target->loaded = status == 0;
     return status;
 }
@@ -213,7 +215,16 @@ const struct binary *target_binary(struct target *target, struct error *err) {
     return target->binary;
 }
 
+int target_check_unchanged(const struct target *target, struct error *err) {
+    if (!target->mapping || !live_file_has_changed(target->mapping))
+        return 0;
+    return error_set(err, ERROR_INPUT, "'%s' changed while it was read; try again, or use a copy",
+                     target->label);
+}
+
 static bool has_changed(struct target *member) {
+    if (target_check_unchanged(member, NULL) < 0)
+        return true;
     if (!member->may_have_changed || !member->loaded)
         return false;
     struct sha256 now;

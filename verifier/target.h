@@ -33,6 +33,9 @@ const char *target_path(const struct target *target);  /* absolute; NULL unless 
 int target_bytes(struct target *target, struct bytes *out, struct error *err);
 const char *target_sha256(struct target *target, struct error *err); /* in hex */
 const struct binary *target_binary(struct target *target, struct error *err);
+/* A large file is not copied. Fails if it has changed since it was first read, in which case
+ * nothing that was read from it counts. */
+int target_check_unchanged(const struct target *target, struct error *err);
 /* Whether the bytes have been read (always false for a folder). */
 bool target_is_loaded(const struct target *target);
 

@@ -74,7 +74,8 @@ struct report *verify_claims(struct target *target, const cJSON *claims,
     searches_answer(&batch.searches, target);
     target_end_batch(target);
     if (batch.failure.kind ||
-        identify_target(target, report->receipt, options->cross_check, &batch.failure) < 0) {
+        identify_target(target, report->receipt, options->cross_check, &batch.failure) < 0 ||
+        target_check_unchanged(target, &batch.failure) < 0) {
         if (err)
             *err = batch.failure;
         return NULL;

@@ -80,7 +80,8 @@ struct report {
 int claims_parse(struct bytes text, cJSON *claims, struct error *err);
 
 /* Judges the array `claims`, which must outlive the report; the target need not. A malformed claim
- * is a result. Fails only over VERIFY_MAX_CLAIMS, or if a claim needs bytes that cannot be read. */
+ * is a result. Fails only over VERIFY_MAX_CLAIMS, or if a claim needs bytes that cannot be read
+ * or that change meanwhile. */
 struct report *verify_claims(struct target *target, const cJSON *claims,
                              const struct verify_options *options, struct error *err);
 void report_free(struct report *report);     /* accepts NULL */

@@ -90,7 +90,8 @@ struct target *call_target(struct tool_call *call, struct error *err) {
         return NULL;
     }
     if (path->given)
-        return recent_target_open(call->recent, path->text, call_arg(call, "slice")->text, err);
+        return call->file =
+                   recent_target_open(call->recent, path->text, call_arg(call, "slice")->text, err);
     if (!call->owned)
         call->owned = target_from_bytes(hex->bytes, "hex_bytes");
     return call->owned;
@@ -145,6 +146,8 @@ cJSON *tool_run(const struct tool *tool, const cJSON *arguments, struct recent_t
     AUTO(call_release) struct tool_call call = {tool, .recent = recent};
     struct error err = {0};
     AUTO_JSON *answer = read_arguments(&call, arguments, &err) == 0 ? tool->run(&call, &err) : NULL;
+    if (call.file && target_check_unchanged(call.file, &err) < 0)
+        json_release(&answer);
     bool failed = !answer;
     if (failed) {
         answer = json_new_object();

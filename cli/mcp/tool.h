@@ -16,6 +16,7 @@ struct tool_call {
     struct arg args[CLAIM_MAX_PARAMS];
     struct recent_target *recent;
     struct target *owned; /* made from `hex_bytes` */
+    struct target *file;  /* `recent`'s, if this call has used it */
     struct buf remark;    /* for the model, after the result */
 };
 

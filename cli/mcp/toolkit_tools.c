@@ -143,7 +143,11 @@ static cJSON *list_changes(struct tool_call *call, struct toolkit_page *page, st
         if (!target || target_bytes(target, &data[i], err) < 0)
             return NULL;
     }
-    return toolkit_diff_patch(data[0], data[1], call_number(call, "base", 0), page);
+    AUTO_JSON *changes = toolkit_diff_patch(data[0], data[1], call_number(call, "base", 0), page);
+    for (size_t i = 0; i < 2; i++)
+        if (target_check_unchanged(holders[i]->target, err) < 0)
+            return NULL;
+    return json_take(&changes);
 }
 
 static cJSON *list_records(struct tool_call *call, struct toolkit_page *page, struct error *err) {

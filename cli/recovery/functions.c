@@ -112,6 +112,8 @@ static int run(const struct args *args, struct error *err) {
         return -1;
     struct error why = {0};
     const struct atlas *atlas = atlas_of(target, &why);
+    if (target_check_unchanged(target, err) < 0)
+        return -1;
     if (!atlas)
         return recovery_report_undecided(args, &why);
     uint64_t limit = args_number(args, "limit");

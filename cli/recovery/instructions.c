@@ -23,6 +23,10 @@ static int run(const struct args *args, struct error *err) {
         return -1;
     struct error why = {0};
     struct code *code = code_recover(target_binary(target, err), &why);
+    if (target_check_unchanged(target, err) < 0) {
+        code_free(code);
+        return -1;
+    }
     if (!code)
         return recovery_report_undecided(args, &why);
     if (args_given(args, "json"))

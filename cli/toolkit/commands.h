@@ -21,6 +21,8 @@ extern const struct command command_auto, command_parse, command_parse_pe, comma
 struct target *toolkit_open_binary(const struct args *args, struct error *err);
 /* Opens a path, hex or "-", and reads it. */
 struct target *toolkit_open_bytes(const char *spec, struct bytes *data, struct error *err);
+/* Passes an exit status on, unless the target changed while it was read. */
+int toolkit_finish(const struct target *target, int status, struct error *err);
 /* --arch, or ARCH_UNKNOWN if it has no value. */
 int toolkit_read_arch(const struct args *args, enum arch *out, struct error *err);
 

@@ -5,7 +5,9 @@ static int run_decode_protobuf(const struct args *args, struct error *err) {
     struct bytes data;
     AUTO(target_release) struct target *target =
         toolkit_open_bytes(args_operand(args, 0), &data, err);
-    return target ? toolkit_print(args, toolkit_decode_protobuf(data, err), NULL) : -1;
+    return target ? toolkit_finish(
+                        target, toolkit_print(args, toolkit_decode_protobuf(data, err), NULL), err)
+                  : -1;
 }
 
 static cJSON *next_records(const struct toolkit_list *list, struct toolkit_page *page,
@@ -18,7 +20,7 @@ static int run_decode_tlv(const struct args *args, struct error *err) {
     struct toolkit_list list = {next_records, .args = args};
     AUTO(target_release) struct target *target =
         toolkit_open_bytes(args_operand(args, 0), &list.data, err);
-    return target ? toolkit_print_list(&list, err) : -1;
+    return target ? toolkit_finish(target, toolkit_print_list(&list, err), err) : -1;
 }
 
 const struct command command_decode_protobuf = {

@@ -4,7 +4,7 @@
 static int list_operand(struct toolkit_list list, struct error *err) {
     AUTO(target_release) struct target *target =
         toolkit_open_bytes(args_operand(list.args, 0), &list.data, err);
-    return target ? toolkit_print_list(&list, err) : -1;
+    return target ? toolkit_finish(target, toolkit_print_list(&list, err), err) : -1;
 }
 
 static cJSON *next_strings(const struct toolkit_list *list, struct toolkit_page *page,
@@ -55,7 +55,10 @@ static int run_diff_patch(const struct args *args, struct error *err) {
         toolkit_open_bytes(args_text(args, "orig"), &list.data, err);
     AUTO(target_release) struct target *patched =
         original ? toolkit_open_bytes(args_text(args, "patched"), &list.other, err) : NULL;
-    return patched ? toolkit_print_list(&list, err) : -1;
+    if (!patched)
+        return -1;
+    int status = toolkit_print_list(&list, err);
+    return toolkit_finish(original, toolkit_finish(patched, status, err), err);
 }
 
 const struct command command_strings = {

@@ -16,6 +16,10 @@ struct target *toolkit_open_bytes(const char *spec, struct bytes *data, struct e
     return memory_take(&target);
 }
 
+int toolkit_finish(const struct target *target, int status, struct error *err) {
+    return target_check_unchanged(target, err) < 0 ? -1 : status;
+}
+
 int toolkit_read_arch(const struct args *args, enum arch *out, struct error *err) {
     const char *name = args_text(args, "arch");
     *out = name ? arch_from_name(name) : ARCH_UNKNOWN;

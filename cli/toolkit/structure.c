@@ -110,18 +110,26 @@ static void print_pe(const cJSON *result) {
 
 static int run_auto(const struct args *args, struct error *err) {
     AUTO(target_release) struct target *target = toolkit_open_binary(args, err);
-    return target ? toolkit_print(args, toolkit_auto(target, err), print_triage) : -1;
+    return target ? toolkit_finish(
+                        target, toolkit_print(args, toolkit_auto(target, err), print_triage), err)
+                  : -1;
 }
 
 static int run_parse(const struct args *args, struct error *err) {
     AUTO(target_release) struct target *target = toolkit_open_binary(args, err);
     bool with_lief = text_equal(args_text(args, "backend"), "lief");
-    return target ? toolkit_print(args, toolkit_parse(target, with_lief, err), print_listing) : -1;
+    return target
+               ? toolkit_finish(
+                     target,
+                     toolkit_print(args, toolkit_parse(target, with_lief, err), print_listing), err)
+               : -1;
 }
 
 static int run_parse_pe(const struct args *args, struct error *err) {
     AUTO(target_release) struct target *target = target_open(args_operand(args, 0), err);
-    return target ? toolkit_print(args, toolkit_parse_pe(target, err), print_pe) : -1;
+    return target ? toolkit_finish(
+                        target, toolkit_print(args, toolkit_parse_pe(target, err), print_pe), err)
+                  : -1;
 }
 
 const struct command command_auto = {

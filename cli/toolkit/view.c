@@ -74,7 +74,7 @@ static void print_row(const cJSON *item) {
 static int show(struct toolkit_list list, struct error *err) {
     AUTO(target_release) struct target *target = toolkit_open_binary(list.args, err);
     list.target = target;
-    return target ? toolkit_print_list(&list, err) : -1;
+    return target ? toolkit_finish(target, toolkit_print_list(&list, err), err) : -1;
 }
 
 static int run_disasm(const struct args *args, struct error *err) {
