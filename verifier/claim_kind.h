@@ -16,7 +16,7 @@ struct arg {
     bool given;
     const cJSON *json;  /* every type: the value as written */
     uint64_t u64;       /* integers; the index of a choice; an enum arch; the length of a list */
-    bool flag;          /* param_bool; for param_integer, that it is negative */
+    bool flag;          /* param_bool */
     const char *text;   /* text and choices; for param_place the name, or NULL for an address */
     struct bytes bytes; /* hex, patterns and text */
     struct bytes mask;  /* patterns: the bits that count */
@@ -32,8 +32,7 @@ struct param_type {
     void (*canonical)(const struct arg *arg, struct buf *out);
 };
 
-extern const struct param_type param_u64;     /* a number or a string such as "0x40"; <= `max` */
-extern const struct param_type param_integer; /* may be negative: two's complement, and `flag` */
+extern const struct param_type param_u64; /* a number or a string such as "0x40"; <= `max` */
 extern const struct param_type param_bool;
 extern const struct param_type param_text;    /* not empty */
 extern const struct param_type param_string;  /* may be empty */
@@ -49,7 +48,7 @@ extern const struct param_type param_any;
 
 /* Item `index` of a param_text_list. */
 const char *arg_text_at(const struct arg *arg, size_t index);
-/* For integers inside an array or an object, read as param_integer reads them. */
+/* For integers inside an array or an object. A negative one is in two's complement. */
 MUST_USE bool claim_integer(const cJSON *value, uint64_t *bits, bool *negative);
 
 enum param_need { PARAM_OPTIONAL, PARAM_REQUIRED };

@@ -262,16 +262,6 @@ cJSON *fact_sheet_json(const struct fact_sheet *sheet, unsigned step) {
     return json;
 }
 
-char *fact_sheet_text(const struct fact_sheet *sheet, size_t max_bytes) {
-    AUTO_BUF text = {0};
-    for (unsigned step = 0; step < FACT_SHEET_STEPS && (!step || text.len > max_bytes); step++) {
-        AUTO_JSON *json = fact_sheet_json(sheet, step);
-        buf_truncate(&text, 0);
-        json_print(&text, json);
-    }
-    return buf_take(&text);
-}
-
 const struct knowledge *fact_sheet_knowledge(const struct fact_sheet *sheet) {
     return sheet->knowledge;
 }

@@ -16,8 +16,5 @@ void fact_sheet_free(struct fact_sheet *sheet); /* accepts NULL */
 
 /* Addresses are hex strings. A list that was cut has `<name>_omitted`. The caller frees it. */
 cJSON *fact_sheet_json(const struct fact_sheet *sheet, unsigned step);
-/* One line of JSON from the first step that fits `max_bytes`, else the last. The caller frees it.
- */
-char *fact_sheet_text(const struct fact_sheet *sheet, size_t max_bytes);
 /* The whole sheet, whatever was shown: for verify_options.fact_sheet. */
 const struct knowledge *fact_sheet_knowledge(const struct fact_sheet *sheet);

@@ -113,10 +113,6 @@ cJSON *judge_evidence(struct judge *judge) {
     return judge->result->evidence;
 }
 
-cJSON *judge_receipt(struct judge *judge) {
-    return judge->batch->report->receipt;
-}
-
 /* An identity names the folder's file too. One that is long or not plain text is hashed. */
 static char *finish_identity(const char *member, const char *text) {
     AUTO_BUF identity = {0};

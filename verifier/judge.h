@@ -54,8 +54,6 @@ MUST_USE bool judge_arch(struct judge *judge, const struct arg *arch, const stru
 /* ---- Outputs. All are optional. ---- */
 
 cJSON *judge_evidence(struct judge *judge); /* an object to add to */
-/* An object whose members join the report's receipt, such as an engine that was really used. */
-cJSON *judge_receipt(struct judge *judge);
 
 /* What the claim asserts (or what was observed) as one line that stands alone, without the
  * target's name. The default lists the kind and its parameters. */

@@ -30,19 +30,13 @@ bool claim_integer(const cJSON *value, uint64_t *bits, bool *negative) {
     return true;
 }
 
-static int parse_integer(UNUSED const struct param *param, const cJSON *value, struct arg *out,
-                         struct error *err) {
-    if (!claim_integer(value, &out->u64, &out->flag))
-        return error_set(err, ERROR_INPUT,
-                         "must be a whole number of at most 64 bits, such as 64 or \"0x40\"");
-    return 0;
-}
-
 static int parse_u64(const struct param *param, const cJSON *value, struct arg *out,
                      struct error *err) {
-    if (parse_integer(param, value, out, err) < 0)
-        return -1;
-    if (out->flag)
+    bool negative;
+    if (!claim_integer(value, &out->u64, &negative))
+        return error_set(err, ERROR_INPUT,
+                         "must be a whole number of at most 64 bits, such as 64 or \"0x40\"");
+    if (negative)
         return error_set(err, ERROR_INPUT, "must not be negative");
     if (param->max && out->u64 > param->max)
         return error_set(err, ERROR_INPUT, "must be at most %" PRIu64 " (0x%" PRIx64 ")",
@@ -51,7 +45,7 @@ static int parse_u64(const struct param *param, const cJSON *value, struct arg *
 }
 
 static void canonical_number(const struct arg *arg, struct buf *out) {
-    buf_printf(out, "%s0x%" PRIx64, arg->flag ? "-" : "", arg->flag ? 0 - arg->u64 : arg->u64);
+    buf_printf(out, "0x%" PRIx64, arg->u64);
 }
 
 static int parse_bool(UNUSED const struct param *param, const cJSON *value, struct arg *out,
@@ -222,8 +216,6 @@ static int parse_any(UNUSED const struct param *param, UNUSED const cJSON *value
 #define NUMBER_OR_STRING "{\"anyOf\":[" OF_TYPE("integer") "," OF_TYPE("string") "]}"
 
 const struct param_type param_u64 = {"integer", NUMBER_OR_STRING, parse_u64, canonical_number};
-const struct param_type param_integer = {"integer", NUMBER_OR_STRING, parse_integer,
-                                         canonical_number};
 const struct param_type param_bool = {"boolean", OF_TYPE("boolean"), parse_bool, NULL};
 const struct param_type param_text = {"text", OF_TYPE("string"), parse_text, NULL};
 const struct param_type param_string = {"text", OF_TYPE("string"), parse_string, NULL};

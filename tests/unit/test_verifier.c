@@ -121,10 +121,12 @@ TEST(restating_the_fact_sheet_weighs_nothing_even_where_it_was_trimmed) {
     };
     AUTO(target_release) struct target *target = open_seed("fuzz_elf/x86_64");
     struct fact_sheet *sheet = fact_sheet_new(target, NULL);
-    AUTO_FREE char *whole = fact_sheet_text(sheet, SIZE_MAX);
-    AUTO_FREE char *trimmed = fact_sheet_text(sheet, 400);
-    assert_non_null(strstr(whole, "sample_add"));
-    assert_true(strlen(trimmed) <= 400 && !strstr(trimmed, "sample_add"));
+    for (unsigned step = 0; step < FACT_SHEET_STEPS; step += FACT_SHEET_STEPS - 1) {
+        AUTO_JSON *json = fact_sheet_json(sheet, step);
+        AUTO_BUF shown = {0};
+        json_print(&shown, json);
+        assert_int_equal(strstr(buf_text(&shown), "sample_add") != NULL, step == 0);
+    }
     struct verify_options with_sheet = {.fact_sheet = fact_sheet_knowledge(sheet)};
     for (size_t i = 0; i < COUNT_OF(claims); i++) {
         assert_true(judge_one(target, claims[i], &(struct verify_options){0}, NULL).weight > 0);

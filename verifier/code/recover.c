@@ -7,6 +7,8 @@
 /* Ordinary programs use a tenth of this. */
 enum { BUDGET_PER_BYTE = 200, SMALLEST_BUDGET = 1 << 20, LONGEST_STUB = 6 };
 
+static void walk_function(struct recovery *recovery, uint32_t index);
+
 static struct function *function_of(const struct recovery *recovery, uint32_t index) {
     return &recovery->code->functions.items[index];
 }
@@ -61,7 +63,7 @@ bool recovery_callee_returns(struct recovery *recovery, uint64_t pointer, bool m
         return true;
     if (may_walk && recovery->progress.items[index] == PROGRESS_WAITING &&
         recovery->depth < RECOVERY_MAX_DEPTH)
-        recovery_walk_function(recovery, index);
+        walk_function(recovery, index);
     return function_of(recovery, index)->returns;
 }
 
@@ -244,7 +246,7 @@ static void follow_links(struct recovery *recovery, const struct walk *walk, uin
 
 /* ---- Driving ---- */
 
-void recovery_walk_function(struct recovery *recovery, uint32_t index) {
+static void walk_function(struct recovery *recovery, uint32_t index) {
     const struct function function = *function_of(recovery, index);
     struct walk *walk = recovery_walk(recovery);
     recovery->progress.items[index] = PROGRESS_WALKING;
@@ -264,7 +266,7 @@ void recovery_walk_function(struct recovery *recovery, uint32_t index) {
 void recovery_walk_waiting(struct recovery *recovery) {
     for (; recovery->first_waiting < recovery->progress.count; recovery->first_waiting++)
         if (recovery->progress.items[recovery->first_waiting] == PROGRESS_WAITING)
-            recovery_walk_function(recovery, (uint32_t)recovery->first_waiting);
+            walk_function(recovery, (uint32_t)recovery->first_waiting);
 }
 
 static bool holds_other_start(const struct recovery *recovery, const struct block *block) {

@@ -37,8 +37,6 @@ struct recovery {
 
 /* Registers a start, or adds to the evidence for it. Returns NO_INDEX outside code. */
 uint32_t recovery_add_function(struct recovery *recovery, uint64_t pointer, unsigned evidence);
-/* Walks one registered function now, and commits it. */
-void recovery_walk_function(struct recovery *recovery, uint32_t index);
 void recovery_walk_waiting(struct recovery *recovery);
 /* Whether a call may come back. With `may_walk`, the callee is registered and walked first. */
 bool recovery_callee_returns(struct recovery *recovery, uint64_t pointer, bool may_walk);

@@ -46,7 +46,6 @@ struct symbol {
     const struct section *section; /* NULL if unknown */
     enum symbol_type type;
     bool thumb, global;
-    bool resolver; /* an ELF indirect function */
 };
 
 /* An ARM mapping symbol: what the bytes hold from `va` to the next one or the section's end. */
@@ -62,7 +61,7 @@ struct import {
     const char *version; /* ELF symbol version, or NULL */
     uint64_t slot_va;    /* a pointer that the loader fills, or 0; `relocations` has them all */
     uint16_t ordinal;
-    bool by_ordinal, delayed, weak;
+    bool by_ordinal, delayed;
 };
 
 struct export {
@@ -144,7 +143,6 @@ struct binary {
     const char *machine; /* arch_name(arch), or the name of a machine that we do not decode */
     unsigned bits;       /* of a pointer; 0 for raw bytes */
     bool big_endian, big_endian_code; /* they differ on AArch64 and ARM BE8 */
-    uint32_t raw_machine;             /* as the header gives it */
     bool thumb_only;                  /* Windows on 32-bit ARM runs nothing else */
     bool position_independent;
     bool reexports_libraries; /* Mach-O: it also offers all that some other library exports */

@@ -45,7 +45,6 @@ static void set_machine(struct elf *elf, uint32_t flags) {
             binary->machine = machines[i].name;
         }
     }
-    binary->raw_machine = elf->machine;
     bool little_endian_code =
         elf->machine == EM_AARCH64 || (elf->machine == EM_ARM && (flags & EF_ARM_BE8));
     binary->big_endian_code = binary->big_endian && !little_endian_code;

@@ -158,8 +158,7 @@ static struct symbol convert(const struct elf *elf, const struct elf_symbol *raw
                             .size = raw->size,
                             .section = section_of(elf, raw),
                             .type = symbol_type(raw->type),
-                            .global = raw->binding != STB_LOCAL,
-                            .resolver = raw->type == STT_GNU_IFUNC};
+                            .global = raw->binding != STB_LOCAL};
     if (symbol.type == SYMBOL_FUNCTION)
         symbol.thumb = builder_take_thumb_bit(elf->builder, &symbol.va);
     return symbol;
@@ -177,11 +176,9 @@ static uint32_t add_linked(struct elf *elf, const struct elf_symbol *raw, struct
     if (raw->binding == STB_LOCAL || !*raw->name)
         return ELF_NOT_IMPORTED;
     if (raw->section == SHN_UNDEF) {
-        bool added =
-            builder_add_import(elf->builder, (struct import){.name = raw->name,
-                                                             .library = version.library,
-                                                             .version = version.name,
-                                                             .weak = raw->binding == STB_WEAK});
+        bool added = builder_add_import(elf->builder, (struct import){.name = raw->name,
+                                                                      .library = version.library,
+                                                                      .version = version.name});
         return added ? (uint32_t)elf->binary->import_count - 1 : ELF_NOT_IMPORTED;
     }
     if (raw->visibility == STV_HIDDEN || raw->visibility == STV_INTERNAL)

@@ -271,7 +271,6 @@ static bool read_header(struct macho *macho, struct cursor *in) {
     cursor_skip(in, macho->word - 4);
     if (in->failed)
         return false;
-    binary->raw_machine = cpu;
     binary->arch = arch_of_cpu(cpu);
     binary->machine = binary->arch ? NULL : cpu_name(cpu, subtype);
     binary->bits = macho->word * 8;

@@ -52,8 +52,7 @@ static bool read_imports(struct chains *chains, struct cursor in, uint32_t count
     for (uint32_t i = 0; i < count; i++) {
         uint64_t word = cursor_uint(&in, wide ? 8 : 4);
         struct macho_reference reference = {.name = strings_at(names, word >> (wide ? 32 : 9)),
-                                            .library = library_ordinal(word, wide ? 16 : 8),
-                                            .weak = bits(word, wide ? 16 : 8, 1)};
+                                            .library = library_ordinal(word, wide ? 16 : 8)};
         if (format != IMPORT_PLAIN)
             reference.addend = wide ? (int64_t)cursor_u64(&in) : (int32_t)cursor_u32(&in);
         struct relocation relocation;

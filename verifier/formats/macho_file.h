@@ -47,7 +47,6 @@ struct macho {
 struct macho_reference {
     const char *name;
     int64_t library, addend;
-    bool weak;
 };
 
 static inline struct cursor macho_cursor(const struct macho *macho, enum macho_table_id id) {

@@ -29,7 +29,7 @@ enum bind_opcode {
     BIND_MANY_SKIPPING,
 };
 
-enum { SLOT_POINTER = 1, SYMBOL_IS_WEAK = 1 };
+enum { SLOT_POINTER = 1 };
 
 struct machine {
     struct macho *macho;
@@ -118,7 +118,6 @@ static void step_bind(struct machine *machine, unsigned opcode, unsigned immedia
         break;
     case BIND_SET_SYMBOL:
         reference->name = cursor_string(&machine->in);
-        reference->weak = immediate & SYMBOL_IS_WEAK;
         break;
     case BIND_SET_TYPE:
         machine->slot_type = immediate;

@@ -5,7 +5,7 @@ enum { MAX_TRIE_DEPTH = 1024 };
 enum { EXPORT_KIND = 3, EXPORT_THREAD_LOCAL = 1, EXPORT_ABSOLUTE = 2, EXPORT_FORWARDED = 8 };
 enum { TYPE_DEBUG = 0xe0, TYPE_PRIVATE = 0x10, TYPE_KIND = 0x0e, TYPE_EXTERNAL = 0x01 };
 enum { KIND_UNDEFINED = 0, KIND_PREBOUND = 0xc, KIND_IN_SECTION = 0xe };
-enum { DESCRIBED_THUMB = 0x8, DESCRIBED_WEAK_REFERENCE = 0x40 };
+enum { DESCRIBED_THUMB = 0x8 };
 
 /* NULL for the ordinals that name no library, and for one that is out of range. */
 static const char *library_of(const struct macho *macho, int64_t ordinal) {
@@ -46,7 +46,7 @@ bool macho_resolve(struct macho *macho, struct macho_reference reference, struct
         first = map_slot(&macho->import_by_name, buf_bytes(&key));
     }
     if (!*first) {
-        struct import import = {.name = reference.name, .library = library, .weak = reference.weak};
+        struct import import = {.name = reference.name, .library = library};
         if (!builder_add_import(macho->builder, import))
             return false;
         *first = binary->import_count;
@@ -141,8 +141,7 @@ static struct macho_reference reference_of(const struct entry *entry) {
     int64_t library = entry->description >> 8;
     return (struct macho_reference){.name = entry->name,
                                     .library = library >= FIRST_SPECIAL_ORDINAL ? MACHO_ANY_LIBRARY
-                                                                                : library,
-                                    .weak = entry->description & DESCRIBED_WEAK_REFERENCE};
+                                                                                : library};
 }
 
 static bool add_entry(struct macho *macho, const struct entry *entry) {

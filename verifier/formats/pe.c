@@ -41,7 +41,6 @@ static void set_machine(struct binary *binary, uint16_t machine) {
             binary->machine = machines[i].name;
         }
     }
-    binary->raw_machine = machine;
     binary->thumb_only = machine == 0x1c4;
 }
 
