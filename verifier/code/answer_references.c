@@ -9,14 +9,7 @@ enum { REACH_FORWARD = 4096, REACH_BACK = 1024, SHORTEST_STRING = 2 };
 enum { OPEN_REFERENCES = OPEN_JUMP | OPEN_UNDECODED | OPEN_UNREACHED | OPEN_STACK | OPEN_ADDRESS };
 
 static const struct symbol *object_at(const struct binary *binary, uint64_t va) {
-    size_t low = 0;
-    for (size_t high = binary->symbol_count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (binary->symbols[middle].va <= va)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = binary_first_symbol(binary, va + 1);
     for (size_t i = low; i > 0 && binary->symbols[i - 1].va == binary->symbols[low - 1].va; i--)
         if (binary->symbols[i - 1].type == SYMBOL_OBJECT &&
             va - binary->symbols[i - 1].va < binary->symbols[i - 1].size)

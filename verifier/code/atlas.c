@@ -2,29 +2,15 @@
 
 #include "base/memory.h"
 #include "verifier/code/insn.h"
+#include "verifier/sorted.h"
 #include "verifier/target.h"
 
-/* Both kinds of record begin with their target. */
-static size_t first_at_or_above(const void *items, size_t count, size_t size, uint64_t target) {
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (*(const uint64_t *)((const char *)items + middle * size) < target)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
-
 size_t atlas_first_incoming(const struct atlas *atlas, uint64_t target) {
-    return first_at_or_above(atlas->incoming.items, atlas->incoming.count, sizeof(struct incoming),
-                             target);
+    return FIRST_AT_OR_ABOVE(atlas->incoming.items, atlas->incoming.count, target, target);
 }
 
 size_t atlas_first_pointer(const struct atlas *atlas, uint64_t target) {
-    return first_at_or_above(atlas->pointers.items, atlas->pointers.count,
-                             sizeof(struct stored_pointer), target);
+    return FIRST_AT_OR_ABOVE(atlas->pointers.items, atlas->pointers.count, target, target);
 }
 
 static int compare_pairs(uint64_t a, uint64_t b, uint64_t a_second, uint64_t b_second) {

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "verifier/code/lift.h"
+#include "verifier/sorted.h"
 
 enum { MOST_STUB_HOPS = 3, MOST_OVERLAPPING_BLOCKS = 16 };
 
@@ -60,15 +61,7 @@ static unsigned block_rank(const struct code *code, const struct block *block) {
 }
 
 const struct block *code_block_at(const struct code *code, uint64_t va) {
-    size_t low = 0;
-    size_t high = code->blocks.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (code->blocks.items[middle].start <= va)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = FIRST_AT_OR_ABOVE(code->blocks.items, code->blocks.count, start, va + 1);
     const struct block *best = NULL;
     for (size_t i = low; i > 0 && low - i < MOST_OVERLAPPING_BLOCKS; i--) {
         const struct block *block = &code->blocks.items[i - 1];

@@ -183,17 +183,10 @@ const char *atlas_stated_name(const struct atlas *atlas, const struct function *
 }
 
 static const char *symbol_name_at(const struct binary *binary, uint64_t va) {
-    size_t low = 0;
-    for (size_t high = binary->symbol_count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (binary->symbols[middle].va < va)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (; low < binary->symbol_count && binary->symbols[low].va == va; low++)
-        if (binary->symbols[low].type == SYMBOL_OBJECT)
-            return binary->symbols[low].name;
+    for (size_t i = binary_first_symbol(binary, va);
+         i < binary->symbol_count && binary->symbols[i].va == va; i++)
+        if (binary->symbols[i].type == SYMBOL_OBJECT)
+            return binary->symbols[i].name;
     return NULL;
 }
 

@@ -61,11 +61,9 @@ static void mark_stated_data(struct image *image) {
             end > mapping->va)
             image_mark_data(image, mapping->va, end - mapping->va);
     }
-    struct cursor table = {.bytes = binary->regions[REGION_DATA_IN_CODE].bytes};
-    while (cursor_has_more(&table)) {
-        uint64_t va = binary->image_base + cursor_uint(&table, 4);
-        image_mark_data(image, va, cursor_uint(&table, 4) & 0xffff);
-    }
+    uint64_t va, size;
+    for (size_t i = 0; binary_data_in_code(binary, i, &va, &size); i++)
+        image_mark_data(image, va, size);
 }
 
 /* Without a section table, the code's segment also holds the headers and the unwind tables. */

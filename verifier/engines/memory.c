@@ -111,18 +111,10 @@ static void apply_relocation(struct canvas canvas, const struct memory *memory,
 static void apply_relocations(struct canvas canvas, const struct memory *memory) {
     const struct binary *binary = memory->binary;
     uint64_t from = canvas.address - MIN_OF(canvas.address, (uint64_t)UINT8_MAX);
-    size_t low = 0, high = binary->relocation_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (binary->relocations[middle].va < from)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (; low < binary->relocation_count; low++) {
-        if (binary->relocations[low].va - from > CHUNK_SIZE + UINT8_MAX)
+    for (size_t i = binary_first_relocation(binary, from); i < binary->relocation_count; i++) {
+        if (binary->relocations[i].va - from > CHUNK_SIZE + UINT8_MAX)
             break;
-        apply_relocation(canvas, memory, &binary->relocations[low]);
+        apply_relocation(canvas, memory, &binary->relocations[i]);
     }
 }
 

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "verifier/formats/builder.h"
+#include "verifier/sorted.h"
 
 #if defined(__aarch64__)
 #define HOST_SLICE "arm64"
@@ -173,17 +174,18 @@ const struct section *binary_section_named(const struct binary *binary, const ch
     return NULL;
 }
 
+size_t binary_first_symbol(const struct binary *binary, uint64_t va) {
+    return FIRST_AT_OR_ABOVE(binary->symbols, binary->symbol_count, va, va);
+}
+
+size_t binary_first_relocation(const struct binary *binary, uint64_t va) {
+    return FIRST_AT_OR_ABOVE(binary->relocations, binary->relocation_count, va, va);
+}
+
 const struct relocation *binary_relocation_at(const struct binary *binary, uint64_t va) {
-    size_t low = 0, high = binary->relocation_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (binary->relocations[middle].va < va)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    bool found = low < binary->relocation_count && binary->relocations[low].va == va;
-    return found ? &binary->relocations[low] : NULL;
+    size_t at = binary_first_relocation(binary, va);
+    bool found = at < binary->relocation_count && binary->relocations[at].va == va;
+    return found ? &binary->relocations[at] : NULL;
 }
 
 bool binary_name_matches(const struct binary *binary, const char *stored, const char *wanted) {

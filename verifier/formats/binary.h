@@ -195,6 +195,10 @@ const struct section *binary_section_at_offset(const struct binary *binary, uint
 const struct section *binary_section_named(const struct binary *binary, const char *name);
 const struct relocation *binary_relocation_at(const struct binary *binary, uint64_t va);
 
+/* The index of the first at `va` or above; at most one past the end. */
+size_t binary_first_symbol(const struct binary *binary, uint64_t va);
+size_t binary_first_relocation(const struct binary *binary, uint64_t va);
+
 /* Whether `stored`, a symbol's name in this file, is what a person means by `wanted`: the same
  * text, or on Mach-O the same behind the underscore that C names get. */
 bool binary_name_matches(const struct binary *binary, const char *stored, const char *wanted);
@@ -210,3 +214,6 @@ enum arch binary_arch_at(const struct binary *binary, uint64_t offset, bool *is_
 /* How far the code at `offset`, which is of `arch`, goes before the file marks data or another
  * instruction set. UINT64_MAX if it marks neither. */
 uint64_t binary_code_length(const struct binary *binary, uint64_t offset, enum arch arch);
+/* An entry of Mach-O's table of data among the code. False past the last. */
+MUST_USE bool binary_data_in_code(const struct binary *binary, size_t index, uint64_t *va,
+                                  uint64_t *size);

@@ -3,18 +3,23 @@
 #include "verifier/formats/binary.h"
 #include "verifier/formats/cursor.h"
 
-/* By Mach-O's table of data in code. UINT64_MAX if none follows. */
+bool binary_data_in_code(const struct binary *binary, size_t index, uint64_t *va, uint64_t *size) {
+    enum { ENTRY_BYTES = 8 };
+    struct cursor in = cursor_at(binary->regions[REGION_DATA_IN_CODE].bytes,
+                                 (uint64_t)index * ENTRY_BYTES, binary->big_endian);
+    *va = binary->image_base + cursor_u32(&in);
+    *size = cursor_u16(&in);
+    return !in.failed;
+}
+
+/* UINT64_MAX if none follows. */
 static uint64_t distance_to_data(const struct binary *binary, uint64_t offset) {
-    struct cursor in = cursor_at(binary->regions[REGION_DATA_IN_CODE].bytes, 0, binary->big_endian);
-    uint64_t va, nearest = UINT64_MAX;
-    if (!cursor_has_more(&in) || !binary_offset_to_va(binary, offset, &va))
+    uint64_t va, start, size, nearest = UINT64_MAX;
+    if (binary->format != FORMAT_MACHO || !binary_offset_to_va(binary, offset, &va))
         return nearest;
-    while (cursor_has_more(&in)) {
-        uint64_t start = binary->image_base + cursor_u32(&in), size = cursor_u16(&in);
-        cursor_skip(&in, 2);
+    for (size_t i = 0; binary_data_in_code(binary, i, &start, &size); i++)
         if (start + size > va)
             nearest = MIN_OF(nearest, start > va ? start - va : 0);
-    }
     return nearest;
 }
 

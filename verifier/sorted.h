@@ -1,0 +1,21 @@
+/* Searches an array of structs that is in the order of one of their 64-bit members. */
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+static inline size_t first_at_or_above(const void *items, size_t count, size_t size,
+                                       size_t member_at, uint64_t key) {
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (*(const uint64_t *)((const char *)items + middle * size + member_at) < key)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+/* The index of the first item whose `member` is `key` or more; `count` if there is none. */
+#define FIRST_AT_OR_ABOVE(items, count, member, key)                                               \
+    first_at_or_above(items, count, sizeof *(items), offsetof(__typeof__(*(items)), member), key)
