@@ -52,14 +52,14 @@ MUTANTS = (
     Mutant(
         "a section's address is ignored",
         "tables",
-        "verifier/kinds/tables.c",
+        "verifier/kinds/section_present.c",
         "return section->va == va ||",
         "return section->va <= va ||",
     ),
     Mutant(
         "a prefix of a section's name matches",
         "tables",
-        "verifier/kinds/tables.c",
+        "verifier/kinds/section_present.c",
         "return text_equal(section->name, name);",
         "return text_starts_with(section->name, name);",
     ),

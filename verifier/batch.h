@@ -39,9 +39,10 @@ struct judge {
     unsigned parts; /* of the binary, that the verdict rests on */
 };
 
-/* judge.c: fills all of the result but what depends on other claims. */
+/* batch.c: fills all of the result but what depends on other claims. */
 void batch_judge(struct batch *batch, struct result *result);
-/* Replaces the detail, and drops the tier unless the verdict is VERIFIED. */
+
+/* judge.c: replaces the detail, and drops the tier unless the verdict is VERIFIED. */
 PRINTF_LIKE(3, 4)
 void result_overrule(struct result *result, enum verdict verdict, const char *format, ...);
 

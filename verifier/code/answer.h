@@ -38,6 +38,10 @@ struct answer answer_either(struct answer so_far, struct answer next);
 const char *answer_opening(unsigned openings);
 
 struct answer answer_function_at(const struct atlas *atlas, uint64_t va);
+struct answer answer_function_named(const struct atlas *atlas, const struct referent *named);
+/* `at` is a yes from answer_function_at; is `named` one of that function's names? */
+struct answer answer_has_name(const struct atlas *atlas, const struct answer *at,
+                              const struct referent *named);
 /* Whether the function has no name but those that the file gives it. */
 bool answer_is_fully_named(const struct atlas *atlas, const struct function *function);
 struct answer answer_calls(const struct atlas *atlas, const struct function *from,

@@ -145,6 +145,10 @@ const struct link *code_skip_stubs(const struct code *code, const struct link *l
 /* Where a link ends up after any stubs: an address, an import's slot, or for an indirect function
  * its resolver, which is the address that its symbol has. */
 uint64_t code_link_destination(const struct code *code, const struct link *link);
+/* The same for an address, so an import counts by its slot however it is reached. */
+static inline uint64_t code_destination(const struct code *code, uint64_t va) {
+    return code_link_destination(code, &(struct link){.target = va});
+}
 /* The import that a link leads to, through any stubs, or NULL. */
 const struct import *code_link_import(const struct code *code, const struct link *link);
 

@@ -1,7 +1,7 @@
 /* The state of one recovery, shared by its stages:
  *
  *   seeds.c    registers the starts that the file states
- *   walk.c     explores one function, with flow.c, trace.c for values and tables.c for switches
+ *   walk.c     explores one function, with flow.c, trace*.c for values and tables.c for switches
  *   recover.c  walks each start, callees first, and commits what was found
  *   gaps.c     tries the addresses that are pointed at, then whatever is left
  *   settle.c   decides what is sure and what is a witness

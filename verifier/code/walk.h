@@ -86,7 +86,7 @@ struct walk {
     unsigned joins;     /* edges into code that is another function's */
     unsigned open;      /* as in struct function */
 
-    /* What the values show, from trace.c. */
+    /* What the values show, from trace_links.c. */
     struct links links;
     struct {
         struct dispatch *items;

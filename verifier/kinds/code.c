@@ -59,16 +59,11 @@ static bool find_subject(struct judge *judge, const struct atlas *atlas, const s
     return true;
 }
 
-/* The same for every spelling: an import counts by its slot, however it was reached. */
-static uint64_t identity_of(const struct atlas *atlas, uint64_t va) {
-    return code_link_destination(atlas->code, &(struct link){.target = va});
-}
-
 static void set_identity(struct judge *judge, const struct atlas *atlas, const char *word,
                          uint64_t from, const struct subject *to) {
     if (to->referent.addresses.count > 0)
         judge_identity(judge, "%s:%" PRIx64 ":%" PRIx64, word, from,
-                       identity_of(atlas, to->referent.addresses.items[0]));
+                       code_destination(atlas->code, to->referent.addresses.items[0]));
 }
 
 /* Ends with an answer that is not yes. `instead` follows a refutation's reason. */
@@ -102,56 +97,6 @@ static void add_names(const cJSON *list, const char *key, size_t total, struct b
 /* ---- function_at ---- */
 
 enum { AT_OFFSET, AT_NAME, AT_SPACE };
-
-static bool is_all_named(const struct atlas *atlas) {
-    for (size_t i = 0; i < atlas->code->functions.count; i++) {
-        const struct function *function = &atlas->code->functions.items[i];
-        if (describe_lists(function, false) && !answer_is_fully_named(atlas, function))
-            return false;
-    }
-    return atlas->has_local_symbols;
-}
-
-static struct answer answer_for_name(const struct atlas *atlas, const struct referent *named) {
-    struct answer answer = {.kind = ANSWER_NO};
-    for (size_t i = 0; i < named->addresses.count; i++) {
-        uint64_t va = named->addresses.items[i];
-        bool is_import = code_link_import(atlas->code, &(struct link){.target = va});
-        answer = answer_either(answer, is_import ? answer_unknown(NULL, "that is an import; claim "
-                                                                        "it with import_present")
-                                                 : answer_function_at(atlas, va));
-    }
-    if (named->addresses.count > 0)
-        return answer;
-    for (size_t i = 0; i < atlas->code->functions.count; i++) {
-        const struct function *function = &atlas->code->functions.items[i];
-        if (function->name && atlas_names_copy(function->name, named->name))
-            return answer_unknown(function, "is a copy of it that the compiler made");
-    }
-    return is_all_named(atlas) && !atlas_may_be_mangled(atlas, named->name)
-               ? answer_no(atlas, NULL, "every function has a name, and none has this one")
-               : answer_unknown(
-                     NULL, "no symbol has exactly that name, but a function may; give its address");
-}
-
-/* A function starts at the claim's address; is the claim's name one of its names? */
-static struct answer answer_for_both(const struct atlas *atlas, const struct answer *at,
-                                     const struct referent *named) {
-    const struct function *function = at->function;
-    if (addresses_have(&named->addresses, function->va))
-        return *at;
-    bool stands_for_it = false;
-    for (size_t i = 0; i < named->addresses.count; i++)
-        stands_for_it |=
-            identity_of(atlas, named->addresses.items[i]) == identity_of(atlas, function->va);
-    if (stands_for_it || (function->name && atlas_names_copy(function->name, named->name)))
-        return answer_unknown(function, "is a stub for it or a copy of it");
-    bool is_known_elsewhere = named->addresses.count > 0 && function->evidence & EVIDENCE_EXPORT;
-    if (is_known_elsewhere ||
-        (answer_is_fully_named(atlas, function) && !atlas_may_be_mangled(atlas, named->name)))
-        return answer_no(atlas, function, "is the function that starts here");
-    return answer_unknown(function, "starts here, but the file does not give all its names");
-}
 
 static enum verdict conclude_function_at(struct judge *judge, const struct atlas *atlas,
                                          const struct answer *answer, uint64_t claimed_va) {
@@ -190,7 +135,7 @@ static enum verdict judge_function_at(struct judge *judge, const struct arg *arg
         return VERDICT_INCONCLUSIVE;
     if (!arg[AT_OFFSET].given) {
         judge_statement(judge, "there is a function %s", label_of(&named));
-        struct answer answer = answer_for_name(atlas, &named.referent);
+        struct answer answer = answer_function_named(atlas, &named.referent);
         return conclude_function_at(judge, atlas, &answer, 0);
     }
     uint64_t va = place.referent.addresses.items[0];
@@ -199,7 +144,7 @@ static enum verdict judge_function_at(struct judge *judge, const struct arg *arg
     judge_identity(judge, "function:0:%" PRIx64 "%s", va, label_of(&named));
     struct answer answer = answer_function_at(atlas, va);
     if (answer.kind == ANSWER_YES && arg[AT_NAME].given)
-        answer = answer_for_both(atlas, &answer, &named.referent);
+        answer = answer_has_name(atlas, &answer, &named.referent);
     return conclude_function_at(judge, atlas, &answer, va);
 }
 
@@ -279,7 +224,7 @@ static void list_callees(struct judge *judge, const struct atlas *atlas,
     describe_find_callees(atlas, function, &callees);
     for (size_t i = 0; i < MIN_OF(callees.count, LISTED); i++)
         judge_reveal(judge, "calls:%" PRIx64 ":%" PRIx64, function->va,
-                     identity_of(atlas, callees.items[i]));
+                     code_destination(atlas->code, callees.items[i]));
 }
 
 static enum verdict observe_callees(struct judge *judge, const struct atlas *atlas,
@@ -353,7 +298,7 @@ static void list_referrers(struct judge *judge, const struct atlas *atlas, const
         return;
     buf_add(names, "; it is referred to by ");
     add_names(list, "function", total, names);
-    uint64_t identity = identity_of(atlas, to->referent.addresses.items[0]);
+    uint64_t identity = code_destination(atlas->code, to->referent.addresses.items[0]);
     judge_reveal(judge, "references:0:%" PRIx64, identity);
     const cJSON *item = NULL;
     cJSON_ArrayForEach (item, list) {
@@ -443,7 +388,8 @@ static enum verdict judge_reachable(struct judge *judge, const struct arg *arg) 
     if (answer.kind != ANSWER_YES)
         return not_verified(judge, atlas, &answer, "");
     if (answer.function) { /* every instruction of a function is the same fact */
-        judge_identity(judge, "reachable:0:%" PRIx64, identity_of(atlas, answer.function->va));
+        judge_identity(judge, "reachable:0:%" PRIx64,
+                       code_destination(atlas->code, answer.function->va));
         json_add(judge_evidence(judge), "function", describe_place(atlas, answer.function->va));
     }
     if (!answer.witness)

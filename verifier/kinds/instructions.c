@@ -1,153 +1,16 @@
 /* instructions: what the bytes at a place decode to. */
 #include "base/text.h"
-#include "verifier/assembly/compare.h"
-#include "verifier/formats/binary.h"
 #include "verifier/kinds/binary_kinds.h"
+#include "verifier/kinds/code_listing.h"
 
 #include <inttypes.h>
 
 enum { OFFSET, MNEMONICS, OPERANDS, LENGTH, ARCH, BASE, MODE, SPACE };
 enum { MODE_EXACT, MODE_CONTAINS };
-enum { LEAST_SHOWN = 8, MOST_SHOWN = 256, MAX_LENGTH = 65536, RAW_BASE = 0x1000 };
+enum { MAX_LENGTH = 65536 };
 enum { CONTAINS_BYTES = 64, CONTAINS_BYTES_EACH = 16 };
 #define WEIGHT_MNEMONICS 0.7
 #define WEIGHT_WITH_OPERANDS 0.9
-
-/* Decodes one instruction after another, and lists them as evidence. */
-struct listing {
-    struct disasm *disasm;
-    struct instruction current;
-    struct decoded decoded;
-    struct bytes code; /* to the end of the file or segment */
-    uint64_t offset, va;
-    size_t window;         /* instructions must end within this many bytes */
-    uint64_t marked_bytes; /* past them the file marks data, or another instruction set */
-    size_t used;           /* bytes decoded so far */
-    size_t count, shown_bytes;
-    const char *stop; /* why decoding ended before the window did, or NULL */
-    cJSON *mnemonics, *operands;
-    struct buf text; /* those that are listed, on one line */
-};
-
-static void listing_release(struct listing *listing) {
-    disasm_close(listing->disasm);
-    buf_release(&listing->text);
-}
-
-static void add_instruction_text(struct buf *out, const char *mnemonic, const char *operands) {
-    buf_printf(out, "%s%s%s%s", out->len ? "; " : "", mnemonic, operands && *operands ? " " : "",
-               operands ? operands : "");
-}
-
-static bool listing_next(struct listing *listing) {
-    struct instruction *next = &listing->current;
-    if (listing->stop || listing->used >= listing->window)
-        return false;
-    if (listing->used == listing->code.len)
-        listing->stop = "the file or segment ends";
-    else if (!disasm_decode(listing->disasm, bytes_after(listing->code, listing->used),
-                            listing->va + listing->used, next))
-        listing->stop = "the bytes cannot be decoded";
-    else if (listing->used + next->bytes.len > listing->marked_bytes)
-        listing->stop = "the file marks data, or another instruction set";
-    else if (next->doubt)
-        listing->stop = next->doubt;
-    else if (next->bytes.len > listing->window - listing->used)
-        listing->stop = "the length ends inside an instruction";
-    if (listing->stop)
-        return false;
-    listing->used += next->bytes.len;
-    if (listing->count++ < MOST_SHOWN) {
-        json_add_text(listing->mnemonics, NULL, next->mnemonic);
-        json_add_text(listing->operands, NULL, next->operands);
-        add_instruction_text(&listing->text, next->mnemonic, next->operands);
-        listing->shown_bytes = listing->used;
-    }
-    return true;
-}
-
-/* Whoever starts reading inside a Thumb IT block misses the condition, and takes moveq for movs.
- * Gives the distance back to what may be such a block's `it`; 0 if there is none. */
-static size_t distance_to_it(const struct binary *binary, uint64_t offset) {
-    enum { LONGEST_BLOCK_BYTES = 14, FIRST_WIDE_HALF = 0xe800 };
-    for (size_t distance = 2; distance <= MIN_OF(offset, LONGEST_BLOCK_BYTES); distance += 2) {
-        uint64_t half, at = offset - distance + 2;
-        if (!bytes_uint(binary->file, at - 2, 2, binary->big_endian_code, &half) ||
-            half >> 8 != 0xbf || !(half & 0xf))
-            continue;
-        for (int left = 3 - __builtin_ctz((unsigned)half); left > 0 && at < offset; left--)
-            at += bytes_uint(binary->file, at, 2, binary->big_endian_code, &half) &&
-                          half >= FIRST_WIDE_HALF
-                      ? 4
-                      : 2;
-        if (at == offset)
-            return distance;
-    }
-    return 0;
-}
-
-static bool can_start_at(struct judge *judge, const struct binary *binary, enum arch arch,
-                         const struct location *at) {
-    size_t distance = arch == ARCH_THUMB ? distance_to_it(binary, at->offset) : 0;
-    if (at->has_va && at->va % arch_alignment(arch))
-        judge_inconclusive(judge, "%s instructions start at multiples of %u", arch_name(arch),
-                           arch_alignment(arch));
-    else if (distance)
-        judge_inconclusive(judge, "this may lie inside an IT block; start at offset 0x%" PRIx64,
-                           at->offset - distance);
-    else
-        return true;
-    return false;
-}
-
-static void choose_address(struct listing *listing, const struct binary *binary,
-                           const struct location *at, const struct arg *base) {
-    const struct section *section = binary_section_at_offset(binary, at->offset);
-    listing->va = base->given  ? base->u64
-                  : at->has_va ? at->va
-                  : section    ? section->va + (at->offset - section->offset)
-                               : RAW_BASE;
-    listing->decoded.address_is_known =
-        (base->given || at->has_va) && binary->type != BINARY_OBJECT;
-}
-
-static bool listing_open(struct judge *judge, const struct arg *arg, struct listing *listing) {
-    const struct binary *binary = judge_binary(judge);
-    struct location at;
-    struct bytes window;
-    enum arch arch;
-    struct error err;
-    if (!binary || !judge_locate(judge, arg[OFFSET].u64, &arg[SPACE], "address", &at) ||
-        !judge_arch(judge, &arg[ARCH], &at, &arch) || !can_start_at(judge, binary, arch, &at) ||
-        (arg[LENGTH].given && !content_read(judge, &at, arg[LENGTH].u64, &window)))
-        return false;
-    judge_relies_only_on(judge, PART_HEADER | PART_SECTIONS);
-    listing->disasm =
-        disasm_open(arch, DISASM_DETAIL | (binary->big_endian_code ? DISASM_BIG_ENDIAN : 0), &err);
-    if (!listing->disasm) {
-        judge_inconclusive(judge, "%s", err.message);
-        return false;
-    }
-    listing->decoded = (struct decoded){listing->disasm, arch, &listing->current};
-    choose_address(listing, binary, &at, &arg[BASE]);
-    listing->code = at.bytes;
-    listing->marked_bytes = binary_code_length(binary, at.offset, arch);
-    listing->offset = at.offset;
-    listing->window = arg[LENGTH].given ? (size_t)arg[LENGTH].u64 : SIZE_MAX;
-    cJSON *evidence = judge_evidence(judge);
-    json_add_text(evidence, "arch", arch_name(arch));
-    json_add_hex(evidence, "base", listing->va);
-    listing->mnemonics = json_add_array(evidence, "actual_mnemonics");
-    listing->operands = json_add_array(evidence, "actual_operands");
-    return true;
-}
-
-/* Lists a few more than were claimed, so that one answer is enough to put a guess right. */
-static void listing_finish(struct judge *judge, struct listing *listing) {
-    while (listing->count < LEAST_SHOWN && listing_next(listing))
-        continue;
-    judge_reveal_span(judge, (struct span){SPAN_CODE, listing->offset, listing->shown_bytes});
-}
 
 /* Walks the claim's two lists together. */
 struct expectation {
@@ -170,18 +33,18 @@ static void expect_next(struct expectation *expected) {
     expected->operands = expected->operands ? expected->operands->next : NULL;
 }
 
-static enum likeness compare_current(const struct listing *listing,
+static enum likeness compare_current(const struct code_listing *listing,
                                      const struct expectation *expected) {
     return assembly_compare(&listing->decoded, arg_text_at(expected->mnemonics, expected->index),
                             json_as_text(expected->operands));
 }
 
-static enum verdict stopped(struct judge *judge, const struct listing *listing) {
+static enum verdict stopped(struct judge *judge, const struct code_listing *listing) {
     return judge_inconclusive(judge, "at offset 0x%" PRIx64 ", %s", listing->offset + listing->used,
                               listing->stop);
 }
 
-static enum verdict spelled_otherwise(struct judge *judge, const struct listing *listing,
+static enum verdict spelled_otherwise(struct judge *judge, const struct code_listing *listing,
                                       size_t index) {
     return judge_inconclusive(judge,
                               "instruction %zu may be the one decoded, in another spelling; "
@@ -190,7 +53,7 @@ static enum verdict spelled_otherwise(struct judge *judge, const struct listing 
 }
 
 /* The code that a verified claim covers is its identity, however it was spelled. */
-static enum verdict verify(struct judge *judge, struct listing *listing, const struct arg *arg,
+static enum verdict verify(struct judge *judge, struct code_listing *listing, const struct arg *arg,
                            struct span span, size_t matched_bytes) {
     bool has_operands = false;
     for (struct expectation expected = expect_first(arg); expects_more(&expected);
@@ -202,21 +65,21 @@ static enum verdict verify(struct judge *judge, struct listing *listing, const s
         judge_narrow(judge, "with operands");
     judge_weigh(judge, (has_operands ? WEIGHT_WITH_OPERANDS : WEIGHT_MNEMONICS) * density);
     judge_weigh_span(judge, span);
-    listing_finish(judge, listing);
+    code_listing_finish(judge, listing);
     return judge_verified(judge, TIER_VERIFIED, "the instructions match");
 }
 
-static enum verdict refute(struct judge *judge, struct listing *listing, const char *problem) {
-    listing_finish(judge, listing);
+static enum verdict refute(struct judge *judge, struct code_listing *listing, const char *problem) {
+    code_listing_finish(judge, listing);
     return judge_refuted(judge, "%sfound %s", problem, buf_text(&listing->text));
 }
 
 static enum verdict judge_exact(struct judge *judge, const struct arg *arg,
-                                struct listing *listing) {
+                                struct code_listing *listing) {
     size_t unsure = SIZE_MAX;
     for (struct expectation expected = expect_first(arg); expects_more(&expected);
          expect_next(&expected)) {
-        if (!listing_next(listing) && listing->stop)
+        if (!code_listing_next(listing) && listing->stop)
             return stopped(judge, listing);
         enum likeness likeness =
             listing->count > expected.index ? compare_current(listing, &expected) : LIKE_DIFFERENT;
@@ -230,10 +93,10 @@ static enum verdict judge_exact(struct judge *judge, const struct arg *arg,
             unsure = MIN_OF(unsure, expected.index);
     }
     if (unsure != SIZE_MAX) {
-        listing_finish(judge, listing);
+        code_listing_finish(judge, listing);
         return spelled_otherwise(judge, listing, unsure);
     }
-    if (arg[LENGTH].given && listing_next(listing))
+    if (arg[LENGTH].given && code_listing_next(listing))
         return refute(judge, listing, "'length' holds more instructions; ");
     if (listing->stop)
         return stopped(judge, listing);
@@ -244,7 +107,7 @@ static enum verdict judge_exact(struct judge *judge, const struct arg *arg,
 /* Taking the earliest match is never worse, so two greedy walks decide: one takes only sure
  * matches, and the other every possible one. */
 static enum verdict judge_contains(struct judge *judge, const struct arg *arg,
-                                   struct listing *listing) {
+                                   struct code_listing *listing) {
     size_t reach =
         arg[LENGTH].given
             ? listing->window
@@ -252,7 +115,7 @@ static enum verdict judge_contains(struct judge *judge, const struct arg *arg,
                      listing->code.len);
     struct expectation sure = expect_first(arg), possible = sure;
     size_t first = 0, matched_bytes = 0;
-    while (expects_more(&sure) && listing->used < reach && listing_next(listing)) {
+    while (expects_more(&sure) && listing->used < reach && code_listing_next(listing)) {
         if (expects_more(&possible) && compare_current(listing, &possible) != LIKE_DIFFERENT)
             expect_next(&possible);
         if (compare_current(listing, &sure) != LIKE_SAME)
@@ -274,10 +137,12 @@ static enum verdict judge_contains(struct judge *judge, const struct arg *arg,
     return refute(judge, listing, problem);
 }
 
-static enum verdict observe(struct judge *judge, const struct arg *arg, struct listing *listing) {
-    size_t wanted = arg[LENGTH].given ? MOST_SHOWN
-                                      : MAX_OF(LEAST_SHOWN, MIN_OF(arg[MNEMONICS].u64, MOST_SHOWN));
-    while (listing->count < wanted && listing_next(listing))
+static enum verdict observe(struct judge *judge, const struct arg *arg,
+                            struct code_listing *listing) {
+    size_t wanted = arg[LENGTH].given ? LISTING_MOST_SHOWN
+                                      : MAX_OF(LISTING_LEAST_SHOWN,
+                                               MIN_OF(arg[MNEMONICS].u64, LISTING_MOST_SHOWN));
+    while (listing->count < wanted && code_listing_next(listing))
         continue;
     if (!listing->count)
         return stopped(judge, listing);
@@ -292,7 +157,7 @@ static enum verdict observe(struct judge *judge, const struct arg *arg, struct l
 }
 
 static void describe_claim(struct judge *judge, const struct arg *arg,
-                           const struct listing *listing) {
+                           const struct code_listing *listing) {
     AUTO_BUF text = {0};
     AUTO_BUF setting = {0};
     cJSON *mnemonics = json_add_array(judge_evidence(judge), "expected_mnemonics");
@@ -300,7 +165,7 @@ static void describe_claim(struct judge *judge, const struct arg *arg,
          expect_next(&expected)) {
         const char *mnemonic = arg_text_at(expected.mnemonics, expected.index);
         json_add_text(mnemonics, NULL, mnemonic);
-        add_instruction_text(&text, mnemonic, json_as_text(expected.operands));
+        instruction_text_add(&text, mnemonic, json_as_text(expected.operands));
     }
     if (arg[ARCH].given)
         buf_printf(&setting, " as %s", arg[ARCH].text);
@@ -343,8 +208,10 @@ static enum verdict judge_instructions(struct judge *judge, const struct arg *ar
     const char *problem = find_problem(arg);
     if (problem)
         return judge_inconclusive(judge, "%s", problem);
-    AUTO(listing_release) struct listing listing = {0};
-    if (!listing_open(judge, arg, &listing))
+    AUTO(code_listing_release) struct code_listing listing = {0};
+    struct code_listing_args where = {&arg[OFFSET], &arg[SPACE], &arg[LENGTH], &arg[ARCH],
+                                      &arg[BASE]};
+    if (!code_listing_open(judge, where, &listing))
         return VERDICT_INCONCLUSIVE;
     if (!arg[MNEMONICS].given || judge_observing(judge))
         return observe(judge, arg, &listing);
