@@ -101,6 +101,16 @@ def test_macos(expect, make):
     ])
 
 
+def test_a_32_bit_macho_library(expect, make):
+    at = make({"a.c": "int outside(void); static const int n = 3, *volatile const p = &n;\n"
+                      "int add(int x) { return x + *p; } int call(void) { return outside(); }"},
+              "clang --target=arm64_32-apple-watchos7 -c a.c",
+              f"{linked.MACHO_LINKER} -dylib -arch arm64_32 -platform_version watchos 7 7 "
+              "-undefined dynamic_lookup a.o -o out")
+    expect("out", [(TRUE, imports("outside")), (FALSE, imports("add")), (TRUE, exports("add")),
+                   (FALSE, exports("p")), (TRUE, returns(at["_add"], "x0 + 3")), (FALSE, returns(at["_add"], "x0"))])
+
+
 def test_decoding_stops_at_a_literal_pool_and_at_a_change_of_mode(expect, make):
     at = make({"a.s": "_start: ldr r0, =0xef000001; bx lr; .ltorg\n.thumb\nswitch: bx pc; nop; .arm; add r0, #1"},
               "arm-linux-gnueabihf-gcc -nostdlib -static -Wl,-e,0 a.s -o out")
