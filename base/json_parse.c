@@ -198,7 +198,24 @@ static void restore_numbers(cJSON *node, const char **numbers) {
         restore_numbers(child, numbers);
 }
 
+/* What people add to JSON is named as such, since "expected a value" would not help them. */
+static const char *plain_problem(const struct scan *scan) {
+    struct bytes rest = bytes_after(scan->text, scan->at);
+    if (bytes_start_with(rest, "//") || bytes_start_with(rest, "/*") || bytes_start_with(rest, "#"))
+        return "a comment, which JSON does not allow";
+    if (bytes_start_with(rest, "```"))
+        return "a Markdown fence; give the JSON alone";
+    if (bytes_start_with(rest, "\xff\xfe"))
+        return "it is UTF-16; save it as UTF-8";
+    if ((bytes_start_with(rest, "]") || bytes_start_with(rest, "}")) &&
+        text_ends_with(buf_text(&scan->copy), ","))
+        return "a trailing comma";
+    return scan->problem;
+}
+
 static void report(const struct scan *scan, struct error *err) {
+    if (!err)
+        return;
     size_t line = 1, column = 1;
     for (size_t i = 0; i < scan->at; i++) {
         uint8_t c = scan->text.data[i];
@@ -206,7 +223,7 @@ static void report(const struct scan *scan, struct error *err) {
         column = c == '\n' ? 1 : column + ((c & 0xc0) != 0x80);
     }
     error_set(err, ERROR_INPUT, "invalid JSON at line %zu, column %zu: %s", line, column,
-              scan->problem);
+              plain_problem(scan));
 }
 
 static cJSON *parse(struct bytes *text, unsigned flags, bool whole, struct error *err) {
