@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/strlist.h"
 #include "base/text.h"
+#include "verifier/misreading.h"
 
 #include <capstone.h>
 #include <pthread.h>
@@ -105,65 +105,6 @@ void disasm_release(struct disasm **disasm) {
     disasm_close(*disasm);
 }
 
-/* An x86 instruction, split at the end of its prefixes. */
-struct x86_parts {
-    bool repeat, repeat_not, data_segment; /* f3, f2, 3e */
-    struct bytes opcode;
-};
-
-static struct x86_parts split_x86(enum arch arch, struct bytes code) {
-    struct x86_parts parts = {0};
-    size_t at = 0;
-    for (; at + 1 < code.len; at++) {
-        uint8_t byte = code.data[at];
-        bool is_rex = arch == ARCH_X86_64 && (byte & 0xf0) == 0x40;
-        bool is_segment = (byte & 0xe7) == 0x26 || byte == 0x64 || byte == 0x65;
-        if (!is_rex && !is_segment && byte != 0x66 && byte != 0x67 && byte != 0xf0 &&
-            byte != 0xf2 && byte != 0xf3)
-            break;
-        parts.repeat |= byte == 0xf3;
-        parts.repeat_not |= byte == 0xf2;
-        parts.data_segment |= byte == 0x3e;
-    }
-    parts.opcode = bytes_after(code, at);
-    return parts;
-}
-
-/* Newer instructions were made by putting f2 or f3 before older ones. A decoder that does not know
- * one skips the prefix and names the older instruction. */
-static bool has_ignored_prefix(const struct x86_parts *parts, const char *mnemonic) {
-    static const char *const older[] = {
-        "lfence",  "mfence",   "sfence", "xsave",  "xsave64", "xsaveopt", "xsaveopt64", "xrstor",
-        "rdseed",  "rdrand",   "wbinvd", "rdpkru", "wrpkru",  "clflush",  "xrstor64",   "nop",
-        "vmmcall", "monitorx", "smsw",   "lmsw",   "vmptrld", NULL};
-    return (parts->repeat || parts->repeat_not) && parts->opcode.data[0] == 0x0f &&
-           names_include(older, mnemonic);
-}
-
-static const char *doubt_x86(enum arch arch, const struct instruction *instruction) {
-    struct x86_parts parts = split_x86(arch, instruction->bytes);
-    uint8_t first = parts.opcode.data[0], second = parts.opcode.len > 1 ? parts.opcode.data[1] : 0;
-    if (CS_API_MAJOR < 5 && first == 0x62 && (arch == ARCH_X86_64 || second >= 0xc0))
-        return "capstone 4 misreads AVX-512 instructions";
-    bool is_indirect_branch = first == 0xff && ((second & 0x38) == 0x10 || (second & 0x38) == 0x20);
-    if (parts.data_segment && is_indirect_branch && !strstr(instruction->mnemonic, "notrack"))
-        return "this capstone drops the notrack prefix";
-    if (has_ignored_prefix(&parts, instruction->mnemonic))
-        return "this capstone skips a prefix that makes it another instruction";
-    if (first == 0x0f && second >= 0x1a && second <= 0x1c &&
-        text_equal(instruction->mnemonic, "nop"))
-        return "this capstone reads newer instructions in the no-op space as nop";
-    return NULL;
-}
-
-static const char *doubt_about(const struct disasm *disasm, const struct instruction *instruction) {
-    if (arch_is_x86(disasm->arch))
-        return doubt_x86(disasm->arch, instruction);
-    if (text_starts_with(instruction->mnemonic, "hint"))
-        return "this capstone has no name for the hint, which may be paciasp or bti";
-    return NULL;
-}
-
 static void track_it_block(struct disasm *disasm, const cs_insn *insn) {
     if (insn->id == ARM_INS_IT)
         disasm->it_left = (unsigned)strlen(insn->mnemonic) - 1;
@@ -186,10 +127,19 @@ bool disasm_decode(struct disasm *disasm, struct bytes code, uint64_t va, struct
         disasm->next_va = UINT64_MAX;
         return false;
     }
-    const cs_insn *insn = disasm->insn;
-    *out =
-        (struct instruction){va, {code.data, insn->size}, insn->mnemonic, insn->op_str, NULL, insn};
-    out->doubt = doubt_about(disasm, out);
+    cs_insn *insn = disasm->insn;
+    if (disasm->family == CS_ARCH_X86)
+        misreading_correct_x86_size(insn, disasm->flags & DISASM_DETAIL);
+    struct bytes bytes = {code.data, insn->size};
+    struct misreading misreading =
+        misreading_find(disasm->arch, bytes, insn->mnemonic, insn->op_str);
+    *out = (struct instruction){va,
+                                bytes,
+                                insn->mnemonic,
+                                insn->op_str,
+                                misreading.why,
+                                insn,
+                                .acts_as_read = !misreading.why || misreading.acts_as_read};
     if (disasm->arch == ARCH_THUMB)
         track_it_block(disasm, insn);
     return true;

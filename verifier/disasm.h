@@ -16,6 +16,7 @@ struct instruction {
     const char *mnemonic, *operands; /* lower case, Intel syntax */
     const char *doubt;         /* NULL, or why the text may be wrong: such a one proves nothing */
     const struct cs_insn *raw; /* for <capstone.h>; has `detail` with DISASM_DETAIL */
+    bool acts_as_read;         /* in spite of any doubt, its length, flow and registers are right */
 };
 
 struct disasm *disasm_open(enum arch arch, unsigned flags, struct error *err);

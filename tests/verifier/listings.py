@@ -4,7 +4,8 @@ import re
 import subprocess
 from dataclasses import dataclass
 
-PREFIXES = re.compile(r"((?:(?:rep\w*|lock|bnd|notrack|data16|addr32|[cdefgs]s|rex\S*) +)*\S+)\s*(.*)")
+PREFIX = r"rep\w*|lock|bnd|notrack|xacquire|xrelease|data16|addr16|addr32|[cdefgs]s|rex\S*"
+PREFIXES = re.compile(rf"((?:(?:{PREFIX}) +)*\S+)\s*(.*)")
 
 
 @dataclass(frozen=True)

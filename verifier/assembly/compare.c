@@ -52,13 +52,25 @@ static size_t spell_arm64_move(const struct instruction *instruction, struct spe
     return 2;
 }
 
+/* Tools differ on the size of a selector's register, and in SVE and SME on an immediate's width and
+ * on showing a default register. */
+static bool has_disputed_operands(const struct decoded *decoded) {
+    const char *mnemonic = decoded->instruction->mnemonic;
+    if (arch_is_x86(decoded->arch))
+        return text_equal(mnemonic, "lar") || text_equal(mnemonic, "lsl");
+    uint32_t word;
+    return decoded->arch == ARCH_ARM64 && bytes_le32(decoded->instruction->bytes, 0, &word) &&
+           ((word >> 25 & 15) == 2 || (word & 0x9e000000) == 0x80000000);
+}
+
 static enum likeness compare_spelling(const struct decoded *decoded, const char *mnemonic,
                                       const char *operands, const struct spelling *spelling) {
     enum likeness likeness = mnemonic_compare(decoded, mnemonic, spelling->mnemonic);
     /* Under another mnemonic the operands are written otherwise too. */
     if (likeness != LIKE_SAME || !operands)
         return likeness;
-    return operands_compare(decoded, operands, spelling->operands.chars);
+    likeness = operands_compare(decoded, operands, spelling->operands.chars);
+    return has_disputed_operands(decoded) ? MIN_OF(likeness, LIKE_UNSURE) : likeness;
 }
 
 enum likeness assembly_compare(const struct decoded *decoded, const char *mnemonic,

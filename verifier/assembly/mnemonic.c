@@ -93,6 +93,8 @@ static const struct relation x86_relations[] = {
     {"fstsw fstcw fstenv fsave finit fclex", "wait"},
     {"movsl stosl lodsl scasl cmpsl insl outsl", "movsd stosd lodsd scasd cmpsd insd outsd"},
     {"pushad popad pusha popa", "pushal popal pushaw popaw"},
+    {"xstorerng xstore-rng xstore", "xstorerng xstore"},
+    {"lgdtd lidtd sgdtd sidtd", "lgdt lidt sgdt sidt"},
     {"pushfl popfl iretl", "pushfd popfd iretd"},
     {0},
 };
@@ -212,7 +214,6 @@ static const struct relation arm_relations[] = {
     {"vorr", "vmov"},
     {"mrc", "vmrs"},
     {"mcr", "vmsr"},
-    {"ldfs ldfd ldfe ldfp stfs stfd stfe stfp", "ldc ldcl stc stcl"},
     {0},
 };
 
@@ -307,6 +308,8 @@ static enum likeness compare_arm64(const char *claimed, const char *actual) {
     if (claimed_condition && actual_condition)
         return share_group(arm_conditions, claimed_condition, actual_condition) ? LIKE_SAME
                                                                                 : LIKE_DIFFERENT;
+    if (text_starts_with(claimed, "bc.") && text_starts_with(actual, "bc."))
+        return share_group(arm_conditions, claimed + 3, actual + 3) ? LIKE_SAME : LIKE_DIFFERENT;
     /* Apple writes a vector's shape on the mnemonic: add.4s. */
     struct word stem =
         word_from(claimed, claimed_condition ? strlen(claimed) : strcspn(claimed, "."));

@@ -92,6 +92,8 @@ static bool expand_register_range(struct tokens *tokens) {
     const struct token *from = last(tokens, 2), *to = last(tokens, 0);
     uint64_t first, final;
     char bank = from->text[0];
+    if (token_is(from, "]") && token_is(last(tokens, 1), "-")) /* d0[]-d3[] */
+        return false;
     if (from->type != TOKEN_WORD || to->type != TOKEN_WORD || !token_is(last(tokens, 1), "-"))
         return true;
     if (to->text[0] != bank || !number_parse_u64(from->text + 1, &first) ||
@@ -107,6 +109,20 @@ static bool expand_register_range(struct tokens *tokens) {
     return true;
 }
 
+/* How tools show that an x86 address has room for an index, but none. */
+static bool is_zero_index(const struct token *token) {
+    return token_is(token, "eiz") || token_is(token, "riz");
+}
+
+static void drop_zero_index(struct tokens *tokens) {
+    if (is_zero_index(last(tokens, 2)) && token_is(last(tokens, 1), "*")) {
+        tokens->count -= 3;
+    } else if (is_zero_index(last(tokens, 1)) && !token_is(last(tokens, 0), "*")) {
+        tokens->items[tokens->count - 2] = *last(tokens, 0);
+        tokens->count--;
+    }
+}
+
 /* Puts a scale behind its register, and drops what the latest token has shown to be redundant. */
 static void simplify(enum arch arch, struct tokens *tokens) {
     if (last(tokens, 0)->type == TOKEN_WORD && token_is(last(tokens, 1), "*") &&
@@ -115,11 +131,11 @@ static void simplify(enum arch arch, struct tokens *tokens) {
         tokens->items[tokens->count - 3] = *last(tokens, 0);
         tokens->items[tokens->count - 1] = scale;
     }
+    drop_zero_index(tokens);
     if (token_is(last(tokens, 0), "ptr")) {
         tokens->count--;
     } else if (is_integer(last(tokens, 0), 1) && token_is(last(tokens, 1), "*")) {
         tokens->count -= 2;
-        tokens->count -= token_is(last(tokens, 0), "eiz") || token_is(last(tokens, 0), "riz");
     } else if (is_integer(last(tokens, 0), 0) && token_is(last(tokens, 1), "lsl") &&
                token_is(last(tokens, 2), ",")) {
         tokens->count -= 3;

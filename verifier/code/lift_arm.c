@@ -1,5 +1,6 @@
 /* 32-bit ARM and Thumb. capstone never sees an IT instruction, because it would remember it for
  * whatever we decode next; the walk applies the conditions instead. */
+#include "base/text.h"
 #include "verifier/code/image.h"
 #include "verifier/code/lift.h"
 #include "verifier/disasm.h"
@@ -140,6 +141,9 @@ static bool lift_operation(const cs_insn *raw, struct insn *insn) {
     bool has_immediate = last.type == ARM_OP_IMM;
     switch (raw->id) {
     case ARM_INS_MOV:
+#if CS_API_MAJOR >= 5
+    case ARM_INS_MOVS:
+#endif
     case ARM_INS_MOVW:
         return lift_move(result, &last, insn);
     case ARM_INS_MOVT:
@@ -388,11 +392,9 @@ static bool lift_flow(const cs_insn *raw, struct insn *insn) {
     case ARM_INS_BKPT:
         insn->flow = FLOW_TRAP;
         return true;
-    case ARM_INS_NOP:
-        insn->flags |= INSN_PADDING;
-        return true;
-    default:
-        return false;
+    default: /* capstone 5 gives nop the id of every hint */
+        insn->flags |= text_starts_with(raw->mnemonic, "nop") ? INSN_PADDING : 0;
+        return insn->flags & INSN_PADDING;
     }
 }
 
@@ -448,6 +450,11 @@ static bool lift_arm(const struct lifter *lifter, struct bytes code, struct insn
     struct disasm *decoder = is_thumb(insn) ? lifter->thumb_decoder : lifter->decoder;
     if (!disasm_decode(decoder, code, insn->address, &decoded)) {
         insn->flags |= INSN_OPAQUE | INSN_ODD;
+        return true;
+    }
+    if (!decoded.acts_as_read) {
+        insn->flags |= INSN_OPAQUE | INSN_ODD;
+        insn->flow = insn->size == 2 ? FLOW_JUMP_INDIRECT : FLOW_NEXT; /* bxns and blxns */
         return true;
     }
     const cs_insn *raw = decoded.raw;

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "verifier/code/image.h"
 #include "verifier/code/lift.h"
 #include "verifier/disasm.h"
@@ -285,6 +286,9 @@ static void lift_side_effects(const cs_insn *raw, struct insn *insn) {
         insn->clobbers |= containing_register_bit(detail->regs_write[i]);
         insn->flags |= detail->regs_write[i] == X86_REG_EFLAGS ? INSN_SETS_FLAGS : 0;
     }
+    if (raw->id == X86_INS_TEST || strstr(raw->mnemonic, "pcmpestr") ||
+        strstr(raw->mnemonic, "pcmpistr"))
+        insn->flags |= INSN_SETS_FLAGS;
     if (raw->id == X86_INS_CMPXCHG || raw->id == X86_INS_XBEGIN || raw->id == X86_INS_XLATB)
         insn->clobbers |= 1U << RAX;
     if (raw->id == X86_INS_ENTER)
@@ -369,6 +373,10 @@ static bool lift_flow(const struct image *image, const cs_insn *raw, struct insn
     case X86_INS_IRETQ:
     case X86_INS_SYSRET:
     case X86_INS_SYSEXIT:
+#if CS_API_MAJOR >= 5
+    case X86_INS_SYSRETQ:
+    case X86_INS_SYSEXITQ:
+#endif
         insn->flow = raw->id == X86_INS_LCALL ? FLOW_CALL_INDIRECT : FLOW_JUMP_INDIRECT;
         insn->flags |= INSN_ODD;
         return true;
@@ -381,6 +389,10 @@ static bool lift_flow(const struct image *image, const cs_insn *raw, struct insn
         return true;
     case X86_INS_HLT:
     case X86_INS_UD2:
+#if CS_API_MAJOR >= 5
+    case X86_INS_UD0:
+    case X86_INS_UD1:
+#endif
         insn->flow = FLOW_TRAP;
         return true;
     case X86_INS_INT:
@@ -424,12 +436,22 @@ static bool lift_x86(const struct lifter *lifter, struct bytes code, struct insn
     bool is_decoded = disasm_decode(lifter->decoder, code, insn->address, &decoded);
     unsigned length =
         is_decoded && !decoded.doubt ? 0 : x86_extension_length(code, image->word == 8);
+    if (is_decoded && length > 0 && text_starts_with(decoded.mnemonic, "ud")) {
+        insn->size = (uint8_t)length;
+        insn->flow = FLOW_TRAP;
+        return true;
+    }
     if (length > 0 || !is_decoded) {
         insn->size = (uint8_t)length;
         insn->flags |= INSN_OPAQUE;
         return length > 0;
     }
     insn->size = (uint8_t)decoded.bytes.len;
+    if (!decoded.acts_as_read) { /* nothing after it is known either */
+        insn->flags |= INSN_OPAQUE | INSN_ODD;
+        insn->flow = FLOW_JUMP_INDIRECT;
+        return true;
+    }
     if (!lift_flow(image, decoded.raw, insn) && !lift_operation(decoded.raw, image->word, insn))
         lift_side_effects(decoded.raw, insn);
     insn->flags |= (is_odd(code) ? INSN_ODD : 0) | (starts_prologue(code) ? INSN_PROLOGUE : 0) |

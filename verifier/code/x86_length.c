@@ -40,7 +40,8 @@ static size_t escape_length(const uint8_t *code, bool is_64_bit, unsigned *map) 
     }
     if (code[0] == 0x0f) { /* only the groups that keep gaining members */
         bool is_group = code[1] == 0x01 || code[1] == 0x0d || code[1] == 0xae || code[1] == 0xc7;
-        return is_group || (code[1] & 0xf8) == 0x18;
+        bool is_undefined = code[1] == 0xb9 || code[1] == 0xff; /* ud1 and ud0 */
+        return is_group || is_undefined || (code[1] & 0xf8) == 0x18;
     }
     if (!is_64_bit && code[1] < 0xc0) /* lds, les or bound */
         return 0;

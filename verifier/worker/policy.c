@@ -2,9 +2,9 @@
 
 #include "base/strlist.h"
 #include "base/text.h"
+#include "verifier/misreading.h"
 #include "verifier/worker/trusted.h"
 
-#define CAPSTONE_AARCH64_COMPAT_HEADER
 #include <capstone.h>
 #include <stdio.h>
 
@@ -157,6 +157,17 @@ static void inspect_arm64(struct policy *policy, const cs_insn *insn, const char
     }
 }
 
+/* With no prefix, condition or size. capstone 5 has ids that do not go with the text: cmpleps has
+ * that of cmp, and ARM's nop that of every hint. */
+static const char *plain_name(csh decoder, enum arch arch, const cs_insn *insn) {
+    const char *last_space = strrchr(insn->mnemonic, ' '), *name = cs_insn_name(decoder, insn->id);
+    if (arch_is_x86(arch) || !name)
+        return last_space ? last_space + 1 : insn->mnemonic;
+    if (text_starts_with(insn->mnemonic, "nop"))
+        return "nop";
+    return text_starts_with(name, "fconst") ? "vmov" : name;
+}
+
 struct inspection policy_inspect(struct policy *policy, enum arch arch, struct bytes code,
                                  uint64_t address) {
     csh decoder = policy->decoders[arch == ARCH_THUMB];
@@ -164,10 +175,12 @@ struct inspection policy_inspect(struct policy *policy, enum arch arch, struct b
     if (cs_disasm(decoder, code.data, code.len, address, 1, &insn) != 1)
         return (struct inspection){STOP_UNTRUSTED_INSTRUCTION, .text = "not decodable"};
 
-    const char *name = cs_insn_name(decoder, insn->id);
-    if (!name)
-        name = insn->mnemonic;
+    const char *name = plain_name(decoder, arch, insn);
     struct inspection out = {.refusal = trusted_check(arch, name), .size = insn->size};
+    struct misreading misreading =
+        misreading_find(arch, bytes_from(code.data, insn->size), insn->mnemonic, insn->op_str);
+    if (!out.refusal && misreading.why && !misreading.acts_as_read)
+        out.refusal = STOP_UNTRUSTED_INSTRUCTION;
     snprintf(out.text, sizeof out.text, "%.16s%s%.46s", insn->mnemonic, *insn->op_str ? " " : "",
              insn->op_str);
     if (arch_is_x86(arch))

@@ -37,7 +37,7 @@ neighbour:
     ret
 
 has_new_instruction:
-    vpdpbusd zmm1, zmm2, [rip + buffer]
+    vaddph zmm1, zmm2, [rip + buffer]
 after_new_instruction:
     kmovd eax, k1
     vgf2p8affineqb zmm1, zmm2, [rax + rbx * 2 + 0x1001], 3
