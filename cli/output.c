@@ -1,7 +1,9 @@
 #include "cli/output.h"
 
+#include "base/file.h"
 #include "base/text.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 const char *output_colour(FILE *stream, enum colour colour) {
@@ -28,6 +30,13 @@ void output_json(const cJSON *result) {
 
 void output_json_line(const cJSON *result) {
     print_json(result, json_print);
+}
+
+int output_file(const char *path, struct bytes content, mode_t mode, struct error *err) {
+    AUTO_FD fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
+    if (fd < 0 || fd_write_all(fd, content) < 0)
+        return error_errno(err, "cannot write '%s'", path);
+    return 0;
 }
 
 void output_text(const char *text) {

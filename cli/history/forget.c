@@ -1,21 +1,18 @@
 #include "rollover/forget.h"
 
-#include "base/file.h"
 #include "base/text.h"
 #include "cli/history/commands.h"
+#include "cli/input.h"
 #include "cli/output.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
 static int read_text(const char *operand, struct buf *text, struct error *err) {
     if (!text_equal(operand, "-")) {
         buf_add(text, operand);
         return 0;
     }
-    AUTO_BUF saved = {0};
-    if (fd_read_all(STDIN_FILENO, "standard input", FORGET_MAX_BYTES, &saved, err) < 0 ||
-        text_decode(buf_bytes(&saved), text, err) < 0)
+    if (read_text_operand("-", FORGET_MAX_BYTES, text, err) < 0)
         return -1;
     while (text_ends_with(buf_text(text), "\n"))
         buf_truncate(text, text->len - 1);

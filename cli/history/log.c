@@ -1,12 +1,10 @@
 #include "cli/history/log.h"
 
-#include "base/file.h"
 #include "base/text.h"
 #include "cli/history/commands.h"
 #include "cli/output.h"
 #include "rollover/timeline.h"
 
-#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -19,7 +17,7 @@ static size_t terminal_width(void) {
     return MAX_OF((size_t)size.ws_col, LEAST_WIDTH);
 }
 
-/* Through the path as it is, which may be a link or a device. The page quotes private messages. */
+/* The page quotes private messages. */
 static int write_page(const cJSON *timeline, const char *path, struct error *err) {
     AUTO_BUF page = {0};
     log_write_html(timeline, &page);
@@ -27,9 +25,8 @@ static int write_page(const cJSON *timeline, const char *path, struct error *err
         fputs(buf_text(&page), stdout);
         return EXIT_PASSED;
     }
-    AUTO_FD fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    if (fd < 0 || fd_write_all(fd, buf_bytes(&page)) < 0)
-        return error_errno(err, "cannot write '%s'", path);
+    if (output_file(path, buf_bytes(&page), 0600, err) < 0)
+        return -1;
     output_notice("wrote %s", path);
     return EXIT_PASSED;
 }

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "cli/history/commands.h"
+#include "cli/input.h"
 #include "cli/output.h"
 #include "drivers/harness/harness.h"
 #include "rollover/locate.h"
@@ -17,8 +18,7 @@ static bool runs_in_session(void) {
 
 static int add_pin(const struct chain *chain, const struct strlist *words, struct error *err) {
     AUTO_BUF rule = {0};
-    for (size_t i = 0; i < words->count; i++)
-        buf_printf(&rule, "%s%s", i ? " " : "", words->items[i]);
+    join_words(words, &rule);
     if (bytes_trim(buf_bytes(&rule)).len == 0 || !utf8_is_valid(buf_bytes(&rule)))
         return error_set(err, ERROR_USAGE, "a rule must be some text in UTF-8");
     return pins_add(chain, buf_text(&rule), runs_in_session(), err);

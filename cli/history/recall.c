@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/history/commands.h"
+#include "cli/input.h"
 #include "cli/output.h"
 #include "rollover/conversation.h"
 #include "rollover/quote.h"
@@ -37,8 +38,7 @@ static void print_hits(const cJSON *result, bool in_full) {
 
 static int run(const struct args *args, struct error *err) {
     AUTO_BUF words = {0};
-    for (size_t i = 0; i < args->operands.count; i++)
-        buf_printf(&words, "%s%s", i ? " " : "", args->operands.items[i]);
+    join_words(&args->operands, &words);
     struct recall_query query = {buf_text(&words), args_text(args, "source"),
                                  (size_t)args_number(args, "limit")};
     AUTO_CHAIN *chain = history_read_chain(args_text(args, "chain"), err);

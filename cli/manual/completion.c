@@ -1,4 +1,5 @@
 /* Each shell's script is a template around one table: for a command, the words that may follow. */
+#include "cli/input.h"
 #include "cli/manual/manual.h"
 
 #include "base/text.h"
@@ -25,8 +26,7 @@ static void offer_commands(const char *prefix, struct strlist *words) {
 static void add_row(struct buf *out, const char *row, const char *key,
                     const struct strlist *words) {
     AUTO_BUF joined = {0};
-    for (size_t i = 0; i < words->count; i++)
-        buf_printf(&joined, "%s%s", i ? " " : "", words->items[i]);
+    join_words(words, &joined);
     text_fill(out, row, "key", key, "words", buf_text(&joined), NULL);
 }
 

@@ -6,12 +6,12 @@
 #include "cli/recovery/commands.h"
 #include "cli/recovery/score/comparison.h"
 #include "cli/recovery/score/disassembler.h"
+#include "cli/recovery/score/table.h"
 #include "verifier/target.h"
 
-#include <inttypes.h>
 #include <sys/stat.h>
 
-enum { DEEPEST_FOLDER = 32, ADDRESSES_PER_LINE = 8, LONGEST_TIMEOUT_S = 30 * 24 * 3600 };
+enum { DEEPEST_FOLDER = 32, LONGEST_TIMEOUT_S = 30 * 24 * 3600 };
 
 /* In the order that --truth-source auto tries them. */
 static const struct truth_source *const sources[] = {&truth_yaml, &truth_panginedb, &truth_pdb,
@@ -162,48 +162,6 @@ static int score_folder(struct scoring *scoring, const char *folder, unsigned de
     return 0;
 }
 
-/* ---- Output ---- */
-
-static void print_row(const cJSON *row, const char *name) {
-    double precision = 0, recall = 0, seconds = 0;
-    if (!json_as_real(json_get(row, "precision"), &precision) ||
-        !json_as_real(json_get(row, "recall"), &recall) ||
-        !json_as_real(json_get(row, "seconds"), &seconds)) {
-        output_line("%54s  %s: %s", "failed", name, json_text(row, "error"));
-        return;
-    }
-    output_line("%9" PRIu64 " %7" PRIu64 " %7" PRIu64 " %10.5f %8.5f %8.3f  %s",
-                json_u64_or(row, "tp", 0), json_u64_or(row, "fp", 0), json_u64_or(row, "fn", 0),
-                precision, recall, seconds, name);
-}
-
-static void print_addresses(const cJSON *by_mode, const char *title) {
-    const cJSON *list = NULL;
-    cJSON_ArrayForEach (list, by_mode) {
-        printf("\n%s (%s):", title, list->string);
-        size_t count = 0;
-        const cJSON *address = NULL;
-        cJSON_ArrayForEach (address, list)
-            printf("%s%s", count++ % ADDRESSES_PER_LINE ? " " : "\n  ", json_as_text(address));
-        printf("\n");
-    }
-}
-
-static void print_result(const struct scoring *scoring, const cJSON *result) {
-    output_line("%9s %7s %7s %10s %8s %8s  %s", "TP", "FP", "FN", "precision", "recall", "seconds",
-                "binary");
-    const cJSON *row = NULL;
-    cJSON_ArrayForEach (row, scoring->binaries)
-        print_row(row, json_text(row, "path"));
-    if (!scoring->is_single) {
-        AUTO_FREE char *name = xasprintf("total (%" PRIu64 " failed)", scoring->total.failures);
-        print_row(result, name);
-    } else if (!scoring->annotates) {
-        print_addresses(json_get(scoring->binaries->child, "false_positives"), "False positives");
-        print_addresses(json_get(scoring->binaries->child, "false_negatives"), "False negatives");
-    }
-}
-
 static int conclude(const struct args *args, const struct scoring *scoring,
                     const struct expected_metrics *expected, cJSON *result, struct error *err) {
     tally_describe(&scoring->total, result);
@@ -213,7 +171,7 @@ static int conclude(const struct args *args, const struct scoring *scoring,
     if (args_given(args, "json"))
         output_json(result);
     else
-        print_result(scoring, result);
+        score_print_table(result, scoring->is_single, !scoring->annotates);
     fflush(stdout);
     const cJSON *line = NULL;
     cJSON_ArrayForEach (line, worse)

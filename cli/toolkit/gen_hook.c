@@ -18,11 +18,8 @@ static int run(const struct args *args, struct error *err) {
     if (!result || !path)
         return toolkit_print(args, json_take(&result), print_script);
 
-    /* Not by renaming, which would replace a device such as /dev/stdout. */
-    FILE *file = fopen(path, "we");
-    bool written = file && fputs(json_text(result, "script"), file) >= 0;
-    if (!file || fclose(file) != 0 || !written)
-        return error_errno(err, "cannot write '%s'", path);
+    if (output_file(path, bytes_of(json_text(result, "script")), 0666, err) < 0)
+        return -1;
     output_notice("wrote %s", path);
     return args_given(args, "json") ? toolkit_print(args, json_take(&result), NULL) : EXIT_PASSED;
 }

@@ -1,6 +1,7 @@
 /* The commands that judge claims, and what they share. */
 #pragma once
 #include "cli/command.h"
+#include "cli/input.h"
 #include "verifier/verify.h"
 
 extern const struct command command_verify, command_replay, command_kinds;
@@ -11,8 +12,6 @@ extern const struct command command_verify, command_replay, command_kinds;
             "the part of a universal Mach-O file (default: this machine's)"                        \
     }
 
-/* Appends a text file, or standard input for "-", as UTF-8. */
-int read_text_operand(const char *path, size_t max_bytes, struct buf *out, struct error *err);
 /* verify_claims with what the environment grants: native execution and the recorded runs. With
  * `record`, the ledger is consulted and added to. */
 struct report *judge_for_user(struct target *target, const cJSON *claims,

@@ -1,5 +1,4 @@
 /* reverify verify */
-#include "base/file.h"
 #include "base/project_dir.h"
 #include "base/random.h"
 #include "base/text.h"
@@ -9,17 +8,6 @@
 #include "rollover/chain_facts.h"
 #include "rollover/checks.h"
 #include "verifier/target.h"
-
-#include <unistd.h>
-
-int read_text_operand(const char *path, size_t max_bytes, struct buf *out, struct error *err) {
-    if (!text_equal(path, "-"))
-        return file_read_text(path, max_bytes, out, err);
-    AUTO_BUF raw = {0};
-    if (fd_read_all(STDIN_FILENO, "standard input", max_bytes, &raw, err) < 0)
-        return -1;
-    return text_decode(buf_bytes(&raw), out, err) < 0 ? error_prefix(err, "standard input") : 0;
-}
 
 static int collect_claims(const struct args *args, cJSON *claims, struct error *err) {
     const struct strlist *texts = args_all(args, "claim"), *files = args_all(args, "claims-file");

@@ -113,14 +113,18 @@ static bool has_printed_too_much(const struct child *child) {
     return false;
 }
 
+void agent_cli_quote_errors(struct bytes errors, struct buf *out) {
+    errors = bytes_trim(errors);
+    text_escape_line(out, bytes_after(errors, errors.len - MIN_OF(errors.len, MAX_QUOTED_BYTES)));
+}
+
 static void explain_silence(const struct child *child, int64_t status, int signal) {
     struct model_reply *reply = &child->attempt->reply;
     const char *program = child->supervisor->cli->program;
     AUTO_BUF errors = {0};
     read_stream(child, STDERR_FILENO, &errors);
-    struct bytes all = bytes_trim(buf_bytes(&errors));
     AUTO_BUF tail = {0};
-    text_escape_line(&tail, bytes_after(all, all.len - MIN_OF(all.len, MAX_QUOTED_BYTES)));
+    agent_cli_quote_errors(buf_bytes(&errors), &tail);
     if (has_printed_too_much(child))
         reply_fail(reply, REPLY_FAILED, "what %s printed is over the limit of %d MiB", program,
                    MAX_OUTPUT_BYTES >> 20);

@@ -23,6 +23,9 @@ extern const struct agent_cli agent_cli_claude, agent_cli_codex;
 bool agent_cli_read_output(const struct agent_cli *cli, struct bytes output,
                            struct model_reply *reply);
 
+/* Appends the end of what a CLI printed on stderr, as one safe line. */
+void agent_cli_quote_errors(struct bytes errors, struct buf *out);
+
 void *agent_cli_open(const void *cli, uv_loop_t *loop, const struct model_options *options,
                      struct error *err);
 void agent_cli_close(void *state);

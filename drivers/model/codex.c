@@ -5,7 +5,7 @@
 
 #include <ctype.h>
 
-enum { LIST_TIMEOUT_MS = 60000, MAX_QUOTED_BYTES = 300 };
+enum { LIST_TIMEOUT_MS = 60000 };
 
 /* The user's config.toml stays in force, because it names their provider. */
 static const char *const overrides[] = {
@@ -46,9 +46,8 @@ static int disable_mcp_servers(const char *folder, struct strlist *argv, struct 
         return -1;
     AUTO_JSON *servers = json_parse_foreign(buf_bytes(&listed.out));
     if (listed.status != 0 || !cJSON_IsArray(servers)) {
-        struct bytes said = bytes_trim(buf_bytes(&listed.errors));
         AUTO_BUF tail = {0};
-        text_escape_line(&tail, bytes_after(said, said.len - MIN_OF(said.len, MAX_QUOTED_BYTES)));
+        agent_cli_quote_errors(buf_bytes(&listed.errors), &tail);
         return error_set(err, ERROR_INPUT,
                          "'codex mcp list' failed (%s); check that codex is up to "
                          "date and works by itself",

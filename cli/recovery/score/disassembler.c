@@ -37,7 +37,7 @@ static int run_program(const struct disassembler *disassembler, const char *cons
     if (result->timed_out || result->output_cut)
         return error_set(err, ERROR_INPUT, "the disassembler %s",
                          result->timed_out ? "ran out of time; raise --timeout"
-                                           : "printed too much");
+                                           : "printed more than the limit of 4000 MiB");
     const char *complaint = buf_text(&result->errors);
     if (result->status != 0)
         return error_set(err, ERROR_INPUT, "the disassembler exited with %d%s%.*s", result->status,

@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "cli/output.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -86,10 +86,7 @@ int metrics_write(const struct tally *tally, const char *path, struct error *err
     struct stat info;
     if (lstat(path, &info) < 0 || S_ISREG(info.st_mode))
         return file_write_atomic(path, buf_bytes(&text), 0644, err);
-    AUTO_FD fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC); /* a link, a pipe or a terminal */
-    if (fd < 0 || fd_write_all(fd, buf_bytes(&text)) < 0)
-        return error_errno(err, "cannot write '%s'", path);
-    return 0;
+    return output_file(path, buf_bytes(&text), 0644, err); /* a link, a pipe or a terminal */
 }
 
 static int read_line(struct bytes line, struct expected_metrics *out, struct error *err) {
