@@ -97,18 +97,19 @@ static void start_next(struct run *run) {
 static void after_advance(uv_work_t *work, UNUSED int cancelled) {
     struct job *job = work->data;
     struct run *run = job->run;
+    const struct run_observer *observer = &run->options->observer;
     const struct task_status *status = task_status(job->task);
     if (status->window_tokens)
         run->window_tokens = status->window_tokens;
     if (job->reply_count)
-        run->options->on_step(run->options->data, status);
+        observer->on_step(observer->data, status);
     while (job->reply_count > 0)
         buf_release(&job->replies[--job->reply_count].text);
     if (job->wants_reply) {
         ask(job);
         return;
     }
-    run->options->on_finish(run->options->data, status);
+    observer->on_finish(observer->data, status);
     task_free(job->task);
     free(job);
     start_next(run);

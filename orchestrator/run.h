@@ -5,15 +5,19 @@
 #include "orchestrator/task.h"
 
 /* The callbacks come on the loop's thread, and `status` lasts for the call. */
+struct run_observer {
+    void (*on_step)(void *data, const struct task_status *status);
+    void (*on_finish)(void *data, const struct task_status *status);
+    void *data;
+};
+
 struct run_options {
     const struct strlist *targets;
     const char *name; /* of the task; with several targets, each gets a suffix from its path */
     size_t jobs, samples;
     struct task_options task;
     struct model_options model;
-    void (*on_step)(void *data, const struct task_status *status);
-    void (*on_finish)(void *data, const struct task_status *status);
-    void *data;
+    struct run_observer observer;
 };
 
 struct run_outcome {

@@ -153,7 +153,6 @@ static void report_never_begun(struct watcher *watcher, size_t first) {
 /* Says in one line why the run stopped short, and how to go on. */
 static int conclude(struct watcher *watcher, const struct run_outcome *outcome) {
     size_t targets = watcher->options->targets->count;
-    progress_hide(&watcher->progress);
     report_never_begun(watcher, outcome->started);
     if (targets > 1 && !args_given(watcher->args, "json"))
         output_line("%zu of %zu targets are done and grounded", watcher->grounded, targets);
@@ -211,17 +210,11 @@ static int run(const struct args *args, struct error *err) {
     options.task.session_tokens = args_number(args, "session-tokens");
     options.task.max_sessions = args_number(args, "max-sessions");
     options.task.max_turns = args_number(args, "max-turns");
-    options.model.on_wait = progress_wait;
-    options.model.wait_data = &watcher.progress;
-    options.on_step = on_step;
-    options.on_finish = on_finish;
-    options.data = &watcher;
     struct run_outcome outcome;
-    progress_show(&watcher.progress);
-    if (run_tasks(&options, &outcome, err) == 0)
-        return conclude(&watcher, &outcome);
-    progress_hide(&watcher.progress);
-    return -1;
+    if (progress_run(&watcher.progress, &options,
+                     (struct run_observer){on_step, on_finish, &watcher}, &outcome, err) < 0)
+        return -1;
+    return conclude(&watcher, &outcome);
 }
 
 const struct command command_orchestrate = {

@@ -60,11 +60,22 @@ void progress_step(struct progress *progress, const struct task_status *status) 
     progress_show(progress);
 }
 
-void progress_wait(void *data, const char *why, uint64_t wait_ms) {
+static void on_wait(void *data, const char *why, uint64_t wait_ms) {
     struct progress *progress = data;
     if (!progress->is_live && wait_ms < LONG_WAIT_MS)
         return;
     progress_hide(progress);
     output_notice("%s; trying again in %.1f s", why, (double)wait_ms / 1000);
     progress_show(progress);
+}
+
+int progress_run(struct progress *progress, struct run_options *options,
+                 struct run_observer observer, struct run_outcome *outcome, struct error *err) {
+    options->observer = observer;
+    options->model.on_wait = on_wait;
+    options->model.wait_data = progress;
+    progress_show(progress);
+    int status = run_tasks(options, outcome, err);
+    progress_hide(progress);
+    return status;
 }

@@ -1,7 +1,7 @@
 /* Live progress on stderr: on a terminal, a status line below a log of events. Elsewhere only a
  * wait that is long enough to look like a hang is mentioned. Start with progress_new. */
 #pragma once
-#include "orchestrator/task.h"
+#include "orchestrator/run.h"
 
 struct progress {
     bool is_live, is_drawn;
@@ -13,8 +13,9 @@ struct progress {
 
 struct progress progress_new(size_t targets);
 void progress_step(struct progress *progress, const struct task_status *status);
-/* As model_options.on_wait; `data` is a struct progress. */
-void progress_wait(void *data, const char *why, uint64_t wait_ms);
+/* As run_tasks, with the status line shown meanwhile and long waits mentioned. */
+int progress_run(struct progress *progress, struct run_options *options,
+                 struct run_observer observer, struct run_outcome *outcome, struct error *err);
 /* Print between these two, so that the status line is not written over. */
 void progress_hide(struct progress *progress);
 void progress_show(struct progress *progress);

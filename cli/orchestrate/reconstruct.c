@@ -156,13 +156,9 @@ static int run(const struct args *args, struct error *err) {
     options.task.until_grounded = true;
     if (args_given(args, "mock"))
         options.model.driver = "builtin";
-    options.model.on_wait = progress_wait;
-    options.model.wait_data = &watcher.progress;
-    options.on_step = on_step;
-    options.on_finish = on_finish;
-    options.data = &watcher;
     struct run_outcome outcome;
-    if (run_tasks(&options, &outcome, err) < 0)
+    if (progress_run(&watcher.progress, &options,
+                     (struct run_observer){on_step, on_finish, &watcher}, &outcome, err) < 0)
         return -1;
     if (watcher.grounded && watcher.error.kind == ERROR_NONE)
         return EXIT_PASSED;
