@@ -6,6 +6,11 @@
 extern const struct command command_orchestrate, command_reconstruct, command_ledger,
     command_ledger_export, command_ledger_import;
 
+#define OPTION_DIR                                                                                 \
+    { "dir", OPTION_TEXT, "DIR", "the ledger's folder (default: REVERIFY_LEDGER_DIR or .reverify)" }
+/* The ledger that OPTION_DIR names. */
+struct ledger *open_ledger(const struct args *args, struct error *err);
+
 #define OPTION_MAX_FACTS                                                                           \
     { "max-facts", OPTION_NUMBER, "N", "recorded facts to show", "40", 1, 100000 }
 
