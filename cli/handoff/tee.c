@@ -1,5 +1,6 @@
 #include "cli/handoff/tee.h"
 
+#include "base/fault.h"
 #include "base/file.h"
 #include "base/platform.h"
 
@@ -109,8 +110,9 @@ static int copy_until_exit(struct pollfd *pipes, struct tee_result *result) {
 int tee_run(const char *const *argv, struct tee_result *result, struct error *err) {
     int out[2] = {-1, -1}, errors[2] = {-1, -1};
     catch_signals();
-    int code = platform_pipe(out) < 0 || platform_pipe(errors) < 0 ? errno
-                                                                   : spawn(argv, out[1], errors[1]);
+    int code = fault_point("spawn") < 0 || platform_pipe(out) < 0 || platform_pipe(errors) < 0
+                   ? errno
+                   : spawn(argv, out[1], errors[1]);
     fd_release(&out[1]);
     fd_release(&errors[1]);
     struct pollfd pipes[STREAMS] = {{out[0], POLLIN, 0}, {errors[0], POLLIN, 0}};

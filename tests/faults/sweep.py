@@ -25,7 +25,7 @@ def faults(listed, count):
 
 def run_with(fault, argv, env, **options):
     done = subprocess.run(argv, env={**env, **fault}, capture_output=True, text=True, timeout=240, **options)
-    assert done.returncode in (0, 1, 2, -9), (fault, done.stderr)
+    assert done.returncode in (0, 1, 2, 126, -9), (fault, done.stderr)
     assert fault == LIST or "injected fault" in done.stderr, (fault, done.stderr)
     return done
 

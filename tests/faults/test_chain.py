@@ -218,3 +218,10 @@ def test_a_check_that_fails_after_the_clock_was_set_back_outranks_an_earlier_pas
                                               "tool_input": {"command": f"reverify check -- {line}"}}])
     reverify("verify", ".", "--claim", json.dumps({"kind": "command_result", "command": line, "exit": 0}),
              cwd=claude.project, status=2)
+
+
+def test_max_time_does_not_go_by_the_wall_clock(reverify, tmp_path):
+    (tmp_path / "claude").write_text("#!/bin/sh\nunset LD_PRELOAD\nsleep 1.2\n")
+    (tmp_path / "claude").chmod(0o755)
+    racing = {**clock_moved("+0 x100000"), "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    reverify("rollover", "--max-time", "1h", "claude", "-p", "go", env=racing, status=0)
