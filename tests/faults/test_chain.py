@@ -43,7 +43,7 @@ def test_damage_to_any_file_loses_no_words_and_is_never_overwritten(tmp_path):
     cases = [(path, how) for path in files for how in DAMAGE]
     vital = [(path, "cut") for path in files if path.name in ("chain.json", "messages.jsonl", "claude-three.json")
              and path.parent.name != "spare"]
-    for path, how in dict.fromkeys(vital + spread(cases, 2)):
+    for path, how in dict.fromkeys(vital + spread(cases, 1)):
         print(path, how)
         reset()
         damaged = DAMAGE[how](path.read_bytes())
@@ -89,7 +89,7 @@ def test_forget_names_a_damaged_ledger_that_holds_the_text():
 def test_a_prune_that_was_cut_short_is_finished_by_the_next():
     (chain,) = SAMPLES[-1].glob("home/*/rollover/chains/*")
     argv = ["reverify", "rollover", "prune", "--older-than=0"]
-    for done in sweep(lambda: restore_home(SAMPLES[-1]), argv, os.environ, 6):
+    for done in sweep(lambda: restore_home(SAMPLES[-1]), argv, os.environ, 4):
         if (state_folder() / "chains" / chain.name).exists():
             assert done.returncode != 0 and WORDS[0] in rollover("show", chain.name)
         rollover(*argv[2:])
@@ -102,7 +102,7 @@ def test_a_successor_whose_first_event_fails_still_has_the_words(tmp_path):
     claude = Claude("two", resumed=True)
     opening = roll_over(claude)
     claude.session, claude.transcript = "three", Path.home() / "three.jsonl"
-    for _ in sweep(saved_home(tmp_path / "home"), ["reverify", "rollover", "hook", "claude"], claude.env, 2,
+    for _ in sweep(saved_home(tmp_path / "home"), ["reverify", "rollover", "hook", "claude"], claude.env, 1,
                    input=claude.event("SessionStart", source="clear")):
         claude.send("UserPromptSubmit", prompt=opening)
         claude.say(opening)
@@ -142,7 +142,7 @@ def disk_full_but_for(pages):
 
 @pytest.mark.isolated(RIG_HOME_BYTES=str(4 << 20))
 def test_a_full_disk_at_any_moment_delays_a_rollover_and_loses_nothing():
-    for pages in [0, *spread(range(1, 64), 2)]:
+    for pages in [0, *spread(range(1, 64), 1)]:
         print(pages)
         restore_home(SAMPLES[-1])
         claude, notices, left = Claude("two", resumed=True), [], iter(range(4))

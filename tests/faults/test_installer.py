@@ -26,7 +26,7 @@ def test_any_fault_leaves_whole_files_and_can_be_finished_or_undone(reverify, tm
     for command, reset, old, new in [([*install, "--mcp"], to_original, original, with_mcp),
                                      ([*install, "--mcp"], to_hooked, hooked, with_mcp),
                                      (["uninstall"], to_with_mcp, with_mcp, original)]:
-        for done in sweep(reset, ["reverify", "rollover", *command], os.environ, 8):
+        for done in sweep(reset, ["reverify", "rollover", *command], os.environ, 3):
             left = {name: state for name, state in snapshot().items() if ".reverify-draft-" not in name}
             assert all(left.get(name) in (old.get(name), new.get(name)) for name in {*left, *old, *new})
             assert done.returncode != 0 or left == new

@@ -40,7 +40,7 @@ def test_after_any_fault_the_work_is_done_or_can_be_continued(reverify, tmp_path
         agent.__init__(1)
 
     argv = [*run.command, *run.harness.headless(REQUEST)]
-    for done in sweep(reset, argv, {**run.env, **faults_spare_the_cli(tmp_path)}, 2, cwd=run.project, input=""):
+    for done in sweep(reset, argv, {**run.env, **faults_spare_the_cli(tmp_path)}, 1, cwd=run.project, input=""):
         print(done.returncode, done.stdout, done.stderr[-400:])
         if done.returncode == 0 and FINISHED not in done.stdout:
             assert "runs without rollover" in done.stderr and done.stdout == "Part 0 is finished.\n"

@@ -41,8 +41,8 @@ FORMATS = {
     "rollover/workspace.c START_VERSION": [f"{CHAIN}/workspace.json"],
     "rollover/recall_index.c INDEX_VERSION": [f"{CHAIN}/recall.db"],
 }
-# These are gone once a command has ended.
-SHORT_LIVED = {"PROTOCOL_VERSION", "MARKER_VERSION", "INTENT_VERSION"}
+# These version nothing of ours that outlasts a command.
+NOT_KEPT = {"GNU_LINKER_VERSION", "PROTOCOL_VERSION", "MARKER_VERSION", "INTENT_VERSION"}
 
 
 def version_of(path):
@@ -65,7 +65,7 @@ def test_every_version_of_every_format_has_a_sample():
                for path in (ROOT / folder).rglob("*.[ch]")]
     declared = {f"{path.relative_to(ROOT)} {name}": int(number) for path in sources
                 for name, number in re.findall(r"\b(\w+_VERSION) = (\d+)", path.read_text())
-                if name not in SHORT_LIVED}
+                if name not in NOT_KEPT}
     assert declared.keys() == FORMATS.keys()
     for name, patterns in FORMATS.items():
         for pattern in patterns:
