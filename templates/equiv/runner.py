@@ -103,12 +103,14 @@ class Shown:
         return f"{type(value).__qualname__}({', '.join(parts)})"
 
     def yielded(self, iterator: Any) -> list[str]:
-        items = []
-        for item in iterator:
+        items: list[str] = []
+        while len(items) <= MAX_YIELDS:
+            try:
+                item = next(iterator)
+            except StopIteration as end:  # its value is what `yield from` gives
+                return items if end.value is None else [*items, f"return {self.value(end.value)}"]
             items.append(self.value(item))
-            if len(items) > MAX_YIELDS:
-                raise TooSlow
-        return items
+        raise TooSlow
 
 
 class Runner:

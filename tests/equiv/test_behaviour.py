@@ -59,6 +59,7 @@ PYTHON_FUNCTIONS = [
     ("def f(a: list[int]): return sorted(a)", "def f(a):\n a.sort()\n return a",
      "REFUTED", "; argument 1 = ["),
     ("def f(x: int): return x > 0", "def f(x): return int(x > 0)", "REFUTED", "gives False"),
+    ("def f(x: int):\n yield 1\n return x", "def f(x):\n yield 1", "REFUTED", "gives iter([1, return 0])"),
     ("def f(a: list[int]): return max(a)",
      "def f(a):\n if not a: raise ValueError('empty')\n return sorted(a)[-1]", "VERIFIED", "message 'empty'"),
     ("import sys\ndef f(x: int): return x or sys.exit(1)", "import sys\ndef f(x): return x or sys.exit(0)",
