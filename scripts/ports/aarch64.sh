@@ -51,5 +51,8 @@ port_aarch64() {
     PKG_CONFIG_SYSROOT_DIR=$sysroot PKG_CONFIG_LIBDIR=$sysroot/usr/lib/aarch64-linux-gnu/pkgconfig \
         build_port aarch64 -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
         -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc "-DCMAKE_SYSROOT=$sysroot" "-DCMAKE_EXE_LINKER_FLAGS=$linking"
+    (($#)) || set -- tests/verifier/test_{batch,commands,content,formats,instructions}.py tests/ledger/test_ledger.py \
+        tests/engines/test_{prove_equiv,emulate_result}.py tests/orchestrate/test_{builtin,anthropic,sessions}.py \
+        tests/rollover/test_{hook_events,main_job}.py
     runner=emulated test_port aarch64 "$@"
 }

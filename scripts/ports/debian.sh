@@ -91,7 +91,7 @@ check_package() {
     as_user_in "$system" reverify verify 00 --claim "$IDENTITY"
     as_user_in "$system" reverify orchestrate /usr/bin/true --goal "map the loader" > /dev/null
     roll_over_in "$system" /usr/bin
-    as_user_in "$system" sh -c '! command -v cc gcc clang'
+    as_user_in "$system" bash -c '! type -P cc && ! type -P gcc && ! type -P clang'
 }
 
 port_debian() {

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+from tests.packaging.upgrade import ROOT, WAYS, upgrade_during_a_chain
+
 pytestmark = [pytest.mark.isolated, pytest.mark.release]
 
 
@@ -42,6 +43,11 @@ def test_an_installed_prefix_works_and_its_hooks_survive_an_upgrade():
     shutil.rmtree(prefix)
     run(ROOT / "scripts/install", f"--prefix={prefix}")
     without_checkout(prefix, "reverify", "rollover", "doctor", "--harness", "claude")
+
+
+@pytest.mark.parametrize("name, installed", WAYS)
+def test_a_running_chain_goes_on_after_an_upgrade(build, name, installed):
+    upgrade_during_a_chain(build, name, installed)
 
 
 def test_the_deb_works_and_names_what_it_needs(tmp_path):
