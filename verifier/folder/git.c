@@ -137,7 +137,10 @@ int git_run(const struct git *git, const char *const *args, struct process_resul
                                                    : why.message);
     if (result->timed_out)
         return too_slow(git, err);
-    if (result->status < GIT_FATAL && !result->output_cut)
+    if (result->output_cut)
+        return error_set(err, ERROR_INPUT, "git's answer about '%s' is over the limit of %zu MiB",
+                         git->top, MAX_OUTPUT_BYTES / MIB);
+    if (result->status < GIT_FATAL)
         return result->status;
     const char *complaint = buf_text(&result->errors);
     return error_set(err, ERROR_INPUT, "git %s failed in '%s': %.*s", args[0], git->top,

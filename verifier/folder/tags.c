@@ -22,7 +22,8 @@ static int run_ctags(struct folder *folder, struct strlist *argv, struct process
         if (why.kind != ERROR_NONE)
             return error_set(err, why.kind, "%s", why.message);
         if (result->timed_out || result->output_cut)
-            return error_set(err, ERROR_INPUT, "ctags ran out of time or room; name a path");
+            return error_set(err, ERROR_INPUT,
+                             "ctags ran out of time, or past 64 MiB of output; name a path");
         if (result->status == 0)
             return 0;
         break;
