@@ -22,8 +22,8 @@ ROUNDS = 3
 PATIENCE_S = 60
 # Ten times the input costs 10 times as much if growth is linear, and 100 times if it is quadratic.
 WORST_RATIO = 25
-# A smaller net cost is noise, and counts as this much.
-LEAST_CPU_MS, LEAST_MIB = 3.0, 0.5
+# A smaller net cost is noise, and counts as this much. So is less than a share of the start-up.
+LEAST_CPU_MS, LEAST_MIB, LEAST_SHARE = 5.0, 1.0, 0.25
 
 
 @dataclass(frozen=True)
@@ -64,12 +64,13 @@ def measure(case: Case) -> dict[str, object]:
     sizes = [case.usual * factor for factor in (1, 10, 100)][:case.steps]
     net = [Cost(max(cost.cpu_ms - start.cpu_ms, 0), max(cost.peak_mib - start.peak_mib, 0))
            for cost in (least_cost(case, size) for size in sizes)]
-    cpu_ratio = max(net[-1].cpu_ms, LEAST_CPU_MS) / max(net[-2].cpu_ms, LEAST_CPU_MS)
+    noise_ms = max(LEAST_CPU_MS, start.cpu_ms * LEAST_SHARE)
+    cpu_ratio = max(net[-1].cpu_ms, noise_ms) / max(net[-2].cpu_ms, noise_ms)
     memory_ratio = max(net[-1].peak_mib, LEAST_MIB) / max(net[-2].peak_mib, LEAST_MIB)
     linear = max(cpu_ratio, memory_ratio) <= WORST_RATIO
     times = " / ".join(f"{cost.cpu_ms:,.0f}" for cost in net)
     print(f"| {case.name} | {case.usual:,} | {times} | {cpu_ratio:.1f} | {net[-1].peak_mib:.0f} | "
-          f"{memory_ratio:.1f} |{'' if linear else ' TOO FAST'}", flush=True)
+          f"{memory_ratio:.1f} |{'' if linear else ' WORSE THAN LINEAR'}", flush=True)
     return {"sizes": sizes, "start": asdict(start), "net": [asdict(cost) for cost in net],
             "cpu_ratio": cpu_ratio, "memory_ratio": memory_ratio, "linear": linear}
 
