@@ -242,6 +242,11 @@ int dir_create(const char *path, mode_t mode, struct error *err) {
     return 0;
 }
 
+int dir_create_for(const char *path, struct error *err) {
+    AUTO_FREE char *folder = path_parent(path);
+    return dir_create(folder, 0700, err);
+}
+
 int dir_list(const char *path, struct strlist *names, struct error *err) {
     DIR *dir = opendir(path);
     if (!dir)

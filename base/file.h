@@ -46,6 +46,8 @@ bool file_exists(const char *path);
 bool dir_exists(const char *path);
 /* Creates missing parents too. */
 int dir_create(const char *path, mode_t mode, struct error *err);
+/* The folder that the file `path` will lie in, for its owner alone. */
+int dir_create_for(const char *path, struct error *err);
 /* Appends the names in a folder, then sorts `names`. A missing folder has none. */
 int dir_list(const char *path, struct strlist *names, struct error *err);
 /* A new private folder under TMPDIR; the caller frees the path. */

@@ -7,7 +7,7 @@
 #include "rollover/events.h"
 #include "rollover/forget.h"
 #include "rollover/journal.h"
-#include "rollover/receipt_read.h"
+#include "rollover/receipt.h"
 
 struct audit {
     const struct chain *chain;

@@ -115,8 +115,7 @@ static int save_spare(struct chain *chain, const cJSON *document, struct error *
     if (chain->spared_session == chain->session_number &&
         chain->spared_receipts == chain->receipts && file_exists(path))
         return 0;
-    AUTO_FREE char *folder = path_parent(path);
-    if (dir_create(folder, 0700, err) < 0 || json_file_write(path, document, err) < 0)
+    if (dir_create_for(path, err) < 0 || json_file_write(path, document, err) < 0)
         return -1;
     chain->spared_session = chain->session_number;
     chain->spared_receipts = chain->receipts;

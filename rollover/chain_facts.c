@@ -171,12 +171,3 @@ int chain_facts(const struct chain *chain, size_t max_facts, struct ledger_view 
     view->known_false = known_false;
     return status;
 }
-
-int chain_facts_forget(const struct chain *chain, const char *text, struct error *err) {
-    uint64_t removed = 0;
-    AUTO(ledger_release) struct ledger *own = ledger_open(chain->folder, err);
-    if (!own || ledger_forget(own, text, &removed, err) < 0)
-        return -1;
-    AUTO(ledger_release) struct ledger *shared = chain_open_project_ledger(chain, err);
-    return shared ? ledger_forget(shared, text, &removed, err) : -1;
-}

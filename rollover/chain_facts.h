@@ -16,9 +16,6 @@ int chain_facts_record(struct ledger *ledger, struct target *target, const struc
  * ledger is anyone's to damage, so a failure is only logged. */
 void chain_facts_adopt(const struct chain *chain);
 
-/* Discards each claim that contains `text`, from the chain's ledger and the project's. */
-int chain_facts_forget(const struct chain *chain, const char *text, struct error *err);
-
 /* What it takes to judge claims about the chain's project within `time_ms`. */
 struct chain_judging {
     struct target *project;

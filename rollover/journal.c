@@ -26,24 +26,20 @@ static char *spare_path(const struct chain *chain, const char *name) {
     return xasprintf("%s/" CHAIN_SPARE_FOLDER "/%s", chain->folder, name);
 }
 
-static int create_parent(const char *path, struct error *err) {
-    AUTO_FREE char *folder = path_parent(path);
-    return dir_create(folder, 0700, err);
-}
-
 /* A new spare starts as a copy, since the journal may be older than spares are. */
 static void append_to_spare(const char *path, const char *spare, const cJSON *record) {
     AUTO_BUF all = {0};
     if (file_exists(spare))
         json_file_append(spare, record, false, NULL);
-    else if (create_parent(spare, NULL) == 0 && file_read(path, JOURNAL_MAX_BYTES, &all, NULL) == 0)
+    else if (dir_create_for(spare, NULL) == 0 &&
+             file_read(path, JOURNAL_MAX_BYTES, &all, NULL) == 0)
         file_write_atomic(spare, buf_bytes(&all), 0600, NULL);
 }
 
 int journal_append(const struct chain *chain, const char *name, const cJSON *record, bool durable,
                    struct error *err) {
     AUTO_FREE char *path = chain_path(chain, name);
-    if (create_parent(path, err) < 0 || json_file_append(path, record, durable, err) < 0)
+    if (dir_create_for(path, err) < 0 || json_file_append(path, record, durable, err) < 0)
         return -1;
     AUTO_FREE char *spare = durable ? spare_path(chain, name) : NULL;
     if (spare)

@@ -185,10 +185,6 @@ int messages_note(const struct chain *chain, struct message_index *index,
     return 0;
 }
 
-int messages_note_sent(const struct chain *chain, const char *text, struct error *err) {
-    return sent_record(chain, text, err);
-}
-
 int messages_inherit(const struct chain *to, const struct chain *from, uint64_t before_session,
                      struct error *err) {
     AUTO_JSON *records = journal_read(from, MESSAGES_JOURNAL, err);

@@ -12,9 +12,6 @@
  * crash. Returns 1 if it was the user's own words, 0 if not, and -1 on failure. */
 int messages_note(const struct chain *chain, struct message_index *index,
                   const struct transcript_item *item, struct error *err);
-/* Records a prompt of ours, so that it is never taken for the user's, even with other white space.
- * If more follows it in one message, that part is the user's. */
-int messages_note_sent(const struct chain *chain, const char *text, struct error *err);
 /* Gives the new chain `to` the pins of `from`, and its words before `before_session`. */
 int messages_inherit(const struct chain *to, const struct chain *from, uint64_t before_session,
                      struct error *err);

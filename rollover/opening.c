@@ -37,7 +37,8 @@ static void sources_release(struct sources *sources) {
     opening_notes_release(&sources->notes);
 }
 
-char *opening_program(void) {
+/* How a model calls us in a shell: `reverify` if that on PATH is this program, else our path. */
+static char *opening_program(void) {
     AUTO_FREE char *ours = path_beside_program("reverify");
     AUTO_FREE char *found = path_find_program("reverify");
     AUTO_FREE char *resolved = found ? path_absolute(found) : NULL;

@@ -29,7 +29,3 @@ enum opening_section {
 int opening_show(const struct chain *chain, unsigned sections, struct buf *out, struct error *err);
 /* The same as an object, with the keys of the chosen sections. */
 cJSON *opening_show_json(const struct chain *chain, unsigned sections, struct error *err);
-
-/* How a model calls us in a shell: `reverify` if that on PATH is this program, else its quoted
- * path. The caller frees it. */
-char *opening_program(void);

@@ -7,7 +7,7 @@
 #include "rollover/mask.h"
 #include "rollover/messages.h"
 #include "rollover/quote.h"
-#include "rollover/receipt_read.h"
+#include "rollover/receipt.h"
 #include "templates/opening.h"
 
 /* An opening that goes through hook context is built once its own session has been counted. */

@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "rollover/conversation.h"
-#include "rollover/receipt_read.h"
+#include "rollover/receipt.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

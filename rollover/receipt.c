@@ -11,6 +11,8 @@
 
 #include <inttypes.h>
 
+#define RECEIPT_MAX_BYTES (1024 * MIB) /* it holds two whole messages */
+
 char *receipt_path(const struct chain *chain, uint64_t number) {
     AUTO_FREE char *name = xasprintf("receipts/%s-%04" PRIu64 ".json", chain->id, number);
     return state_path(name);
@@ -18,11 +20,6 @@ char *receipt_path(const struct chain *chain, uint64_t number) {
 
 char *receipt_handoff_path(const struct chain *chain, uint64_t number) {
     return xasprintf("%s/handoffs/%04" PRIu64 ".md", chain->folder, number);
-}
-
-static int create_parent(const char *path, struct error *err) {
-    AUTO_FREE char *folder = path_parent(path);
-    return dir_create(folder, 0700, err);
 }
 
 static int add_hashes(const struct chain *chain, const char *handoff, cJSON *receipt,
@@ -67,11 +64,16 @@ int receipt_issue(struct chain *chain, const char *handoff, struct error *err) {
     AUTO_FREE char *copy = receipt_handoff_path(chain, number);
     AUTO_FREE char *path = receipt_path(chain, number);
     /* A crash may have left this number's receipt uncounted. It must not outlive its hand-off. */
-    if (dir_remove_tree(path, err) < 0 || create_parent(copy, err) < 0 ||
-        file_write_atomic(copy, bytes_of(masked), 0600, err) < 0 || create_parent(path, err) < 0 ||
+    if (dir_remove_tree(path, err) < 0 || dir_create_for(copy, err) < 0 ||
+        file_write_atomic(copy, bytes_of(masked), 0600, err) < 0 || dir_create_for(path, err) < 0 ||
         json_file_write(path, receipt, err) < 0)
         return -1;
     chain->receipts = number;
     chain->has_handoff = true;
     return 0;
+}
+
+cJSON *receipt_read(const struct chain *chain, uint64_t number, struct error *err) {
+    AUTO_FREE char *path = receipt_path(chain, number);
+    return json_file_read(path, RECEIPT_VERSION, RECEIPT_MAX_BYTES, err);
 }

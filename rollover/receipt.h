@@ -16,3 +16,5 @@ char *receipt_handoff_path(const struct chain *chain, uint64_t number);
 
 /* Stores the copy, then the receipt, and counts it in `chain`, which the caller saves. */
 int receipt_issue(struct chain *chain, const char *handoff, struct error *err);
+/* For a missing one, `err->system_code` is ENOENT. */
+cJSON *receipt_read(const struct chain *chain, uint64_t number, struct error *err);

@@ -4,6 +4,8 @@
 
 #define SENT_JOURNAL "sent.jsonl"
 
+/* Records a prompt of ours, so that it is never taken for the user's, even with other white space.
+ * If more follows it in one message, that part is the user's. */
 int sent_record(const struct chain *chain, const char *text, struct error *err);
 /* Sets `*len` to how much of the start of `text` is a prompt that we sent, or 0. */
 int sent_match(const struct chain *chain, const char *text, size_t *len, struct error *err);

@@ -7,11 +7,11 @@
 #include "rollover/attach.h"
 #include "rollover/intake.h"
 #include "rollover/mask.h"
-#include "rollover/messages.h"
 #include "rollover/observe.h"
 #include "rollover/opening.h"
 #include "rollover/own_command.h"
 #include "rollover/policy.h"
+#include "rollover/sent.h"
 #include "rollover/successor.h"
 #include "templates/rollover.h"
 
@@ -56,7 +56,7 @@ static int ask(struct turn *turn, struct error *err) {
                    thousands(turn->facts.tokens));
     buf_add(notice, turn->facts.needs_user ? "asking for a hand-off"
                                            : "asking for a hand-off, then a fresh session follows");
-    return messages_note_sent(turn->chain, buf_text(&turn->answer->text), err);
+    return sent_record(turn->chain, buf_text(&turn->answer->text), err);
 }
 
 /* After a request in mid-turn, the answer that ends the turn is the one meant for the user. */
@@ -72,7 +72,7 @@ static void keep_real_answer(struct turn *turn) {
 static int correct(struct turn *turn, struct error *err) {
     keep_real_answer(turn);
     ask_for_correction(turn->chain, &turn->submission, turn->answer);
-    return messages_note_sent(turn->chain, buf_text(&turn->answer->text), err);
+    return sent_record(turn->chain, buf_text(&turn->answer->text), err);
 }
 
 static void release(struct turn *turn) {
@@ -192,7 +192,7 @@ static int tell_opening(struct turn *turn, enum opening_purpose kind, struct err
     turn->answer->kind = ANSWER_TELL;
     if (opening_build(turn->chain, kind, CONTEXT_CHANNEL_BYTES, text, err) < 0)
         return -1;
-    return messages_note_sent(turn->chain, buf_text(text), err);
+    return sent_record(turn->chain, buf_text(text), err);
 }
 
 /* The successor's first sign of life: tell the user, and give it its opening if that is still due.

@@ -29,7 +29,6 @@ int state_write(const char *relative, cJSON *document, struct error *err) {
     AUTO_JSON *present = json_file_read_to_replace(path, STATE_VERSION, MIB, err);
     if (!present)
         return -1;
-    AUTO_FREE char *folder = path_parent(path);
     json_set(document, "version", json_new_u64(STATE_VERSION));
-    return dir_create(folder, 0700, err) < 0 ? -1 : json_file_write(path, document, err);
+    return dir_create_for(path, err) < 0 ? -1 : json_file_write(path, document, err);
 }

@@ -4,9 +4,9 @@
 #include "base/text.h"
 #include "drivers/harness/harness.h"
 #include "rollover/attach.h"
-#include "rollover/messages.h"
 #include "rollover/opening.h"
 #include "rollover/policy.h"
+#include "rollover/sent.h"
 #include "templates/rollover.h"
 
 #include <inttypes.h>
@@ -85,7 +85,7 @@ int successor_prompt(struct chain *chain, const struct harness *reader, struct b
         buf_truncate(prompt, 0);
         buf_add(prompt, template_rollover_resume_md);
     }
-    return messages_note_sent(chain, buf_text(prompt), err);
+    return sent_record(chain, buf_text(prompt), err);
 }
 
 void successor_announce(const struct chain *chain, uint64_t number, const char *harness_name,
@@ -115,7 +115,7 @@ static int prepare_background(struct chain *chain, const struct harness *harness
     struct inheritance inheritance = {chain->settings, buf_text(&prompt), .in_background = true,
                                       .totals = totals};
     strlist_add(&launch->argv, harness->name);
-    if (messages_note_sent(chain, buf_text(&prompt), err) < 0 ||
+    if (sent_record(chain, buf_text(&prompt), err) < 0 ||
         attach_invite(chain, buf_text(&prompt), err) < 0)
         return -1;
     return harness->prepare(&invocation, &inheritance, NULL, launch, err);

@@ -8,7 +8,7 @@
 #include "rollover/handoff_check.h"
 #include "rollover/journal.h"
 #include "rollover/messages.h"
-#include "rollover/receipt_read.h"
+#include "rollover/receipt.h"
 #include "rollover/roster.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 # declared in "templates/rollover.h".
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 list(FILTER files INCLUDE REGEX "/")
-list(FILTER files EXCLUDE REGEX "__pycache__|(^|/)\\.")
+list(FILTER files EXCLUDE REGEX "__pycache__|\\.d\\.ts$|(^|/)\\.")
 
 foreach(file ${files})
   string(MAKE_C_IDENTIFIER "template_${file}" symbol)

@@ -6,10 +6,7 @@
 
 enum { HOOK_TIMEOUT_SECONDS = 60 };
 
-static const struct {
-    const char *name;
-    const char *matcher;
-} events[] = {
+static const struct drop_in_event events[] = {
     {"SessionStart"},
     {"UserPromptSubmit"},
     {"PreToolUse", "Write|Edit|Read|Bash"},
@@ -25,11 +22,7 @@ static void add_hooks(cJSON *hooks, const char *hook_program, bool for_one_run) 
     AUTO_BUF quoted = {0};
     text_shell_quote(&quoted, hook_program);
     for (size_t i = 0; i < COUNT_OF(events); i++) {
-        cJSON *group = json_add_object(json_add_array(hooks, events[i].name), NULL);
-        if (events[i].matcher)
-            json_add_text(group, "matcher", events[i].matcher);
-        cJSON *handler = json_add_object(json_add_array(group, "hooks"), NULL);
-        json_add_text(handler, "type", "command");
+        cJSON *handler = drop_in_add_hook(hooks, events[i]);
         json_add_textf(handler, "command", "[ ! -x %s ] || exec %s claude%s", buf_text(&quoted),
                        buf_text(&quoted), for_one_run ? " --one-run" : "");
         json_add_u64(handler, "timeout", HOOK_TIMEOUT_SECONDS);

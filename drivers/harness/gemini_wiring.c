@@ -6,10 +6,7 @@
 
 enum { HOOK_TIMEOUT_MS = 60000 };
 
-static const struct {
-    const char *name;
-    const char *matcher;
-} events[] = {
+static const struct drop_in_event events[] = {
     {"SessionStart"},
     {"BeforeAgent"},
     {"BeforeModel"},
@@ -47,11 +44,7 @@ cJSON *gemini_extension_files(const char *hook_program, bool for_one_run) {
     AUTO_JSON *wiring = json_new_object();
     cJSON *hooks = json_add_object(wiring, "hooks");
     for (size_t i = 0; i < COUNT_OF(events); i++) {
-        cJSON *group = json_add_object(json_add_array(hooks, events[i].name), NULL);
-        if (events[i].matcher)
-            json_add_text(group, "matcher", events[i].matcher);
-        cJSON *handler = json_add_object(json_add_array(group, "hooks"), NULL);
-        json_add_text(handler, "type", "command");
+        cJSON *handler = drop_in_add_hook(hooks, events[i]);
         json_add_text(handler, "name", gemini_extension_name(for_one_run));
         json_add_text(handler, "command", buf_text(&command));
         json_add_u64(handler, "timeout", HOOK_TIMEOUT_MS);

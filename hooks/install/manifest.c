@@ -136,8 +136,7 @@ int manifest_record(struct manifest *manifest, const struct plan *plan, struct p
         if (!file->is_ours && record_file(manifest, file, without_us, err) < 0)
             return -1;
     }
-    AUTO_FREE char *folder = path_parent(manifest->path);
-    if (dir_create(folder, 0700, err) < 0)
+    if (dir_create_for(manifest->path, err) < 0)
         return -1;
     return json_file_write(manifest->path, manifest->record, err);
 }

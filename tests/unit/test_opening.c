@@ -6,6 +6,7 @@
 #include "rollover/messages.h"
 #include "rollover/opening.h"
 #include "rollover/receipt.h"
+#include "rollover/sent.h"
 
 #define HANDOFF(progress, next)                                                                    \
     "## Goal\ng\n## Decisions\nd\n## Progress\n" progress "\n## Identifiers\ni\n## Checks\nc\n"    \
@@ -60,7 +61,7 @@ static size_t count(const char *part) {
 }
 
 TEST(our_own_prompts_are_never_the_users) {
-    assert_int_equal(messages_note_sent(chain, "[reverify opening]\nsent  text\n", NULL), 0);
+    assert_int_equal(sent_record(chain, "[reverify opening]\nsent  text\n", NULL), 0);
     assert_int_equal(say("[reverify opening] unknown, but it opens the session"), 0);
     assert_int_equal(say("\n[reverify opening] sent\r\ntext"), 0);
     assert_int_equal(say("[reverify opening]\nsent text\n\nand my own words"), 1);
