@@ -147,6 +147,7 @@ def test_what_an_agent_cli_prints_is_bounded(reverify):
 
 
 @pytest.mark.isolated
+@pytest.mark.release  # two million values take ten seconds under the sanitizers
 def test_a_settings_file_past_a_limit_is_left_alone(reverify):
     for harness, name, content, message in [
         ("claude", ".claude.json", 64 * MIB + 1, "over the limit of 64 MiB"),
