@@ -28,31 +28,29 @@ make_sysroot() {
     touch "$sysroot/.ready"
 }
 
-# Our programs start each other, so the kernel must hand them to qemu. Where the host does not do
-# that already, it is arranged in a namespace of our own, which needs Linux 6.7.
+# Runs a command in a namespace of its own, in which AArch64 programs start and find their libraries.
 emulated() {
-    if "$root/build/port-aarch64/reverify" --version &> /dev/null; then
-        "$@"
-        return
-    fi
-    # shellcheck disable=SC2016 # the inner shell expands it
+    # shellcheck disable=SC2016 # the inner shell expands these
     unshare --map-root-user --mount sh -ec '
-        mount -t binfmt_misc none /proc/sys/fs/binfmt_misc
-        cat /usr/lib/binfmt.d/qemu-aarch64.conf > /proc/sys/fs/binfmt_misc/register
-        exec "$@"' - "$@"
+        mount -t overlay -o "lowerdir=/usr/lib:$0/usr/lib:$0/lib" none /usr/lib
+        if [ ! -e /proc/sys/fs/binfmt_misc/qemu-aarch64 ]; then
+            mount -t binfmt_misc none /proc/sys/fs/binfmt_misc
+            cat /usr/lib/binfmt.d/qemu-aarch64.conf > /proc/sys/fs/binfmt_misc/register
+        fi
+        exec "$@"' "$sysroot" "$@"
 }
 
 port_aarch64() {
     install_packages qemu-user-static
     make_sysroot
     local libraries=$sysroot/usr/lib/aarch64-linux-gnu:$sysroot/lib/aarch64-linux-gnu
-    # Tests run with an empty environment, so each program itself names its loader and libraries.
-    local linking=-Wl,--dynamic-linker=$sysroot/lib/ld-linux-aarch64.so.1,--disable-new-dtags,-rpath=$libraries
     PKG_CONFIG_SYSROOT_DIR=$sysroot PKG_CONFIG_LIBDIR=$sysroot/usr/lib/aarch64-linux-gnu/pkgconfig \
         build_port aarch64 -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
-        -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc "-DCMAKE_SYSROOT=$sysroot" "-DCMAKE_EXE_LINKER_FLAGS=$linking"
+        -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc "-DCMAKE_SYSROOT=$sysroot" \
+        "-DCMAKE_EXE_LINKER_FLAGS=-Wl,-rpath-link=$libraries" -DCMAKE_SKIP_RPATH=ON
     (($#)) || set -- tests/verifier/test_{batch,commands,content,formats,instructions}.py tests/ledger/test_ledger.py \
         tests/engines/test_{prove_equiv,emulate_result}.py tests/orchestrate/test_{builtin,anthropic,sessions}.py \
         tests/rollover/test_{hook_events,main_job}.py
-    runner=emulated test_port aarch64 "$@"
+    # qemu adopts no orphans, and its vfork cannot report that a program is missing.
+    runner=emulated left_out=test_platform test_port aarch64 "$@"
 }

@@ -1,4 +1,4 @@
-/* What both sides of base/platform.h must do. */
+/* Child processes, and what else both sides of base/platform.h must do. */
 #include "base/file.h"
 #include "base/platform.h"
 #include "base/process.h"
@@ -77,11 +77,47 @@ TEST(a_child_starts_in_the_chosen_folder_or_not_at_all) {
     }
 }
 
+TEST(a_child_gets_input_and_gives_output_and_status) {
+    AUTO_PROCESS result = {0};
+    struct process_options options = {
+        .argv = (const char *[]){"sh", "-c", "cat; echo $WORD >&2; exit 3", NULL},
+        .extra_env = (const char *[]){"WORD=two", NULL},
+        .input = bytes_of("one"),
+    };
+    assert_int_equal(process_run(&options, &result, NULL), 0);
+    assert_string_equal(buf_text(&result.out), "one");
+    assert_string_equal(buf_text(&result.errors), "two\n");
+    assert_int_equal(result.status, 3);
+}
+
+TEST(a_child_is_ended_at_its_limits) {
+    AUTO_PROCESS slow = {0};
+    struct process_options sleeper = {(const char *[]){"sleep", "600", NULL}, .timeout_ms = 20};
+    assert_int_equal(process_run(&sleeper, &slow, NULL), 0);
+    assert_true(slow.timed_out);
+    AUTO_PROCESS loud = {0};
+    struct process_options flood = {(const char *[]){"yes", NULL}, .max_output = 100};
+    assert_int_equal(process_run(&flood, &loud, NULL), 0);
+    assert_true(loud.output_cut);
+    assert_int_equal(loud.out.len, 100);
+}
+
+TEST(a_missing_program_is_an_error) {
+    AUTO_PROCESS result = {0};
+    struct error err = {0};
+    struct process_options options = {(const char *[]){"no-such-program", NULL}};
+    assert_int_equal(process_run(&options, &result, &err), -1);
+    assert_int_equal(err.system_code, ENOENT);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_process_is_known_by_its_parent_name_and_start),
         cmocka_unit_test(what_a_child_started_is_still_found_once_the_child_is_ended),
         cmocka_unit_test(a_child_starts_in_the_chosen_folder_or_not_at_all),
+        cmocka_unit_test(a_child_gets_input_and_gives_output_and_status),
+        cmocka_unit_test(a_child_is_ended_at_its_limits),
+        cmocka_unit_test(a_missing_program_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

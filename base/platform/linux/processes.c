@@ -18,7 +18,9 @@ bool platform_process_info(pid_t pid, struct process_info *out) {
     enum { STATE = 3, PARENT = 4, STARTED = 22 }; /* fields of proc(5) */
     *out = (struct process_info){.pid = pid};
     AUTO_BUF stat = {0};
-    if (pid <= 0 || read_proc(pid, "stat", &stat) < 0)
+    /* The main thread's file says the same, and qemu-user does not forge it for its own process. */
+    AUTO_FREE char *name = xasprintf("task/%d/stat", (int)pid);
+    if (pid <= 0 || read_proc(pid, name, &stat) < 0)
         return !dir_exists("/proc/self") && process_exists(pid);
     const char *open = strchr(buf_text(&stat), '('), *at = strrchr(buf_text(&stat), ')');
     if (!open || !at)
