@@ -3,6 +3,7 @@
 
 : "${root:?}" "${systems:?}"
 sysroot=$systems/arm64
+UNICORN=2.1.2
 
 # Unpacks Debian's arm64 libraries into a folder. The host's dpkg learns nothing of them.
 make_sysroot() {
@@ -28,16 +29,23 @@ make_sysroot() {
     touch "$sysroot/.ready"
 }
 
+# Debian's unicorn skips memory hooks on AArch64. The makers' Python package holds a sound library.
+fetch_unicorn() {
+    [[ ! -e $1/aarch64-linux-gnu ]] || return 0
+    pip_unpack "$1" "unicorn==$UNICORN" --platform manylinux2014_aarch64
+    install -D "$1/unicorn/lib/libunicorn.so.2" "$1/aarch64-linux-gnu/libunicorn.so.2"
+}
+
 # Runs a command in a namespace of its own, in which AArch64 programs start and find their libraries.
 emulated() {
     # shellcheck disable=SC2016 # the inner shell expands these
     unshare --map-root-user --mount sh -ec '
-        mount -t overlay -o "lowerdir=/usr/lib:$0/usr/lib:$0/lib" none /usr/lib
+        mount -t overlay -o "lowerdir=/usr/lib:$0" none /usr/lib
         if [ ! -e /proc/sys/fs/binfmt_misc/qemu-aarch64 ]; then
             mount -t binfmt_misc none /proc/sys/fs/binfmt_misc
             cat /usr/lib/binfmt.d/qemu-aarch64.conf > /proc/sys/fs/binfmt_misc/register
         fi
-        exec "$@"' "$sysroot" "$@"
+        exec "$@"' "${newer:+$newer:}$sysroot/usr/lib:$sysroot/lib" "$@"
 }
 
 port_aarch64() {
@@ -48,9 +56,13 @@ port_aarch64() {
         build_port aarch64 -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
         -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc "-DCMAKE_SYSROOT=$sysroot" \
         "-DCMAKE_EXE_LINKER_FLAGS=-Wl,-rpath-link=$libraries" -DCMAKE_SKIP_RPATH=ON
+    REVERIFY_BUILD=build/port-aarch64 emulated /usr/bin/python3 -m pytest -q tests/ports/old_unicorn.py
+    local newer=$systems/unicorn-$UNICORN-arm64
+    fetch_unicorn "$newer"
     (($#)) || set -- tests/verifier/test_{batch,commands,content,formats,instructions}.py tests/ledger/test_ledger.py \
         tests/engines/test_{prove_equiv,emulate_result}.py tests/orchestrate/test_{builtin,anthropic,sessions}.py \
-        tests/rollover/test_{hook_events,main_job}.py
+        tests/rollover/test_{hook_events,main_job}.py \
+        -k "not solver_cannot_finish" # under qemu, Z3 runs out of time before it runs out of work
     # qemu adopts no orphans, and its vfork cannot report that a program is missing.
     runner=emulated left_out=test_platform test_port aarch64 "$@"
 }

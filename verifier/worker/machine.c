@@ -3,6 +3,7 @@
 #include "verifier/engines/registers.h"
 #include "verifier/worker/clues.h"
 #include "verifier/worker/cpu.h"
+#include "verifier/worker/hook_probe.h"
 #include "verifier/worker/junk.h"
 #include "verifier/worker/pages.h"
 #include "verifier/worker/policy.h"
@@ -300,7 +301,7 @@ static int engine_open(struct machine *machine, bool for_clues, struct error *er
 }
 
 struct machine *machine_open(const struct program *program, enum side side, struct error *err) {
-    struct policy *policy = policy_open(program->arch, err);
+    struct policy *policy = hook_probe(err) < 0 ? NULL : policy_open(program->arch, err);
     if (!policy)
         return NULL;
     struct machine *machine = xcalloc(1, sizeof *machine);
