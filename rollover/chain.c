@@ -77,7 +77,7 @@ static int fall_back_on_spare(struct chain *chain, struct error *damage) {
     AUTO_FREE char *path = chain_path(chain, file_name);
     if (aside_copy(path, damage) < 0 || chain_save(chain, damage) < 0)
         return -1;
-    chain_log_text(chain, "error", "problem",
+    chain_log_text(chain, "repaired", "problem",
                    "chain.json was damaged; it is set aside, and the chain goes on from its spare");
     return 0;
 }

@@ -118,7 +118,7 @@ static void clean_chain(struct sweep *sweep, const char *id) {
     AUTO_CHAIN *chain = chain_open(id, failure(sweep));
     if (!chain)
         return;
-    recall_drop_index(chain, failure(sweep));
+    recall_drop_index(chain->folder, failure(sweep));
     AUTO_FREE char *handoff = receipt_handoff_path(chain, 1);
     AUTO_FREE char *receipt = receipt_path(chain, 1);
     AUTO_FREE char *handoffs = path_parent(handoff);
@@ -127,7 +127,7 @@ static void clean_chain(struct sweep *sweep, const char *id) {
     clean_audited(sweep, chain, receipts, chain->id);
     clean_tree(sweep, chain->folder, (const char *[]){path_name(handoffs), NULL}, MOST_LEVELS);
     clean_ledger(sweep, chain->folder);
-    recall_drop_index(chain, failure(sweep)); /* a search may have run meanwhile */
+    recall_drop_index(chain->folder, failure(sweep)); /* a search may have run meanwhile */
     if (!strlist_has(&sweep->projects, chain->project))
         strlist_add(&sweep->projects, chain->project);
 }
@@ -155,10 +155,19 @@ static void clean_shared_state(struct sweep *sweep) {
     clean_tree(sweep, folder, passed_over, MOST_LEVELS);
 }
 
-/* A crash may have left a chain's folder with messages in it and no chain.json. */
+/* A crash may have left a chain's folder with no chain.json, or one that was being pruned. */
 static void clean_remains(struct sweep *sweep, const struct strlist *ids) {
     AUTO_FREE char *folder = state_path("chains");
-    clean_tree(sweep, folder, strlist_argv(ids), MOST_LEVELS);
+    AUTO_STRLIST names = {0};
+    dir_list(folder, &names, failure(sweep));
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *remains = path_join(folder, names.items[i]);
+        if (strlist_has(ids, names.items[i]) || !dir_exists(remains))
+            continue;
+        clean_tree(sweep, remains, NULL, MOST_LEVELS);
+        clean_ledger(sweep, remains);
+        recall_drop_index(remains, failure(sweep));
+    }
 }
 
 static int check_text(const char *text, struct error *err) {

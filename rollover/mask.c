@@ -61,9 +61,6 @@ static char *without_forgotten(const char *text, const cJSON *entry) {
 
 /* Without the list, what was forgotten would be stored again. */
 static cJSON *read_forgotten(void) {
-    AUTO_FREE char *path = state_path(FORGOTTEN_FILE);
-    if (!file_exists(path))
-        return NULL;
     cJSON *forgotten = state_read(FORGOTTEN_FILE);
     return forgotten ? forgotten : state_read(FORGOTTEN_SPARE);
 }

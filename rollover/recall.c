@@ -1,6 +1,7 @@
 #include "rollover/recall.h"
 
 #include "base/file.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "rollover/quote.h"
 #include "rollover/recall_index.h"
@@ -102,8 +103,8 @@ cJSON *recall_search(const struct chain *chain, const struct recall_query *query
     return result ? result : search_in(chain, NULL, query, err);
 }
 
-int recall_drop_index(const struct chain *chain, struct error *err) {
-    AUTO_FREE char *path = chain_path(chain, RECALL_INDEX);
+int recall_drop_index(const char *folder, struct error *err) {
+    AUTO_FREE char *path = path_join(folder, RECALL_INDEX);
     AUTO_FREE char *journal = xasprintf("%s-journal", path);
     return dir_remove_tree(path, err) < 0 ? -1 : dir_remove_tree(journal, err);
 }

@@ -15,5 +15,5 @@ struct recall_query {
  * It tries passages with "all words", then with the "substring", then with "some words". */
 cJSON *recall_search(const struct chain *chain, const struct recall_query *query,
                      struct error *err);
-/* Removes the index, which the next search builds again. */
-int recall_drop_index(const struct chain *chain, struct error *err);
+/* Removes the index from a chain's folder. The next search builds it again. */
+int recall_drop_index(const char *folder, struct error *err);

@@ -66,17 +66,36 @@ def test_damage_to_any_file_loses_no_words_and_is_never_overwritten(tmp_path):
 def test_prune_and_forget_reach_what_a_crash_or_damage_left():
     restore_home(SAMPLES[-1])
     (chain,) = (state_folder() / "chains").iterdir()
-    shutil.copytree(chain, chain.with_name("20260101-000000-0000abcd"), ignore=lambda *_: ["chain.json", "ledger.db"])
-    (chain.with_name("20260101-000000-0000abcd") / "recall.db").unlink()
+    shutil.copytree(chain, chain.with_name("20260101-000000-0000abcd"), ignore=lambda *_: ["chain.json"])
+    shutil.copytree(chain, chain.with_name(".pruned-20260101-000000-0000abce"))
     (state_folder() / "receipts/.reverify-draft-abcdef").write_text(WORDS[0])
-    rollover("forget", WORDS[0])
-    assert mentions(WORDS[0]) == []
+    for text in (WORDS[0], "uint64_t parse_size"):  # in the search index, and in a ledger
+        rollover("forget", text)
+        assert mentions(text) == []
     (chain / "chain.json").write_text("{")
     shutil.rmtree(chain / "spare", ignore_errors=True)
     (chain / "ledger.db.damaged-1-1").write_text(WORDS[1])
     assert "damaged" in rollover("status", chain.name, status=1)
     rollover("prune", "--older-than=0")
     assert mentions(WORDS[2]) == list((state_folder() / "chains").iterdir()) == []
+
+
+def test_what_was_forgotten_stays_out_when_its_list_and_the_chain_fall_back_on_their_spares():
+    claude = Claude()
+    claude.say("the password is hunter-two")
+    claude.send("Stop")
+    rollover("forget", "hunter-two")
+    (path,) = state_folder().glob("chains/*/chain.json")
+    path.write_text("{")
+    (state_folder() / "forgotten.json").write_text("{")
+    # It dies with the damaged list set aside, and no new one written.
+    subprocess.run(["reverify", "rollover", "forget", "another"], env={**os.environ, "REVERIFY_FAULT": "kill:2"})
+    assert not (state_folder() / "forgotten.json").exists()
+    rollover("pin", "never print hunter-two")
+    doctor = subprocess.run(["reverify", "rollover", "doctor", "--harness=claude"], capture_output=True, text=True)
+    assert "goes on from its spare" in doctor.stdout and "no session rolls over" not in doctor.stdout
+    opening = roll_over(claude)
+    assert opening.count("the password is [forgotten]") == 1 and mentions("hunter-two") == []
 
 
 def test_forget_names_a_damaged_ledger_that_holds_the_text():
