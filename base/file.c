@@ -151,10 +151,13 @@ int file_rename(const char *from, const char *to, struct error *err) {
     return 0;
 }
 
-/* Only root can give a file away, and only root needs to. */
+/* Only root can give a file away, and only root needs to. Some file systems refuse any fchown, so
+ * there is none without a reason. */
 static int take_owner_of(const char *path, int fd) {
-    struct stat old;
-    if (lstat(path, &old) < 0 || !S_ISREG(old.st_mode) || fchown(fd, old.st_uid, old.st_gid) == 0)
+    struct stat old, draft;
+    if (lstat(path, &old) < 0 || !S_ISREG(old.st_mode) ||
+        (fstat(fd, &draft) == 0 && draft.st_uid == old.st_uid && draft.st_gid == old.st_gid) ||
+        fchown(fd, old.st_uid, old.st_gid) == 0)
         return 0;
     return errno == EPERM || errno == EINVAL ? 0 : -1;
 }
