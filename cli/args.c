@@ -45,8 +45,9 @@ static int check_whole(const struct option_spec *option, const char *value, stru
     uint64_t number;
     if (!parse_whole(option, value, &number))
         return error_set(err, ERROR_USAGE, "--%s takes %s, not '%s'", option->name,
-                         option->type == OPTION_SECONDS ? "a time such as 90s, 30m or 2h"
-                                                        : "a whole number below 2^64",
+                         option->type == OPTION_SECONDS
+                             ? "a time such as 90s, 30m or 2h"
+                             : "a whole number below 2^64, such as 40 or 200k",
                          value);
     if (number < option->min)
         return error_set(err, ERROR_USAGE, "--%s must be at least %" PRIu64, option->name,

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/help.h"
 #include "cli/output.h"
+#include "drivers/harness/harness.h"
 
 #include <signal.h>
 
@@ -15,8 +16,20 @@ static const struct command *take_command(char ***words) {
     return command;
 }
 
-static int unknown_command(const char *word) {
+/* People leave out `rollover`, or the dashes of --version. The caller frees it. */
+static char *meant_command(const char *word) {
+    if (names_include((const char *[]){"version", "-v", "-V", NULL}, word))
+        return xstrdup("--version");
+    AUTO_FREE char *as_rollover = xasprintf("rollover %s", word);
+    if (harness_find(word) || command_find(as_rollover))
+        return memory_take(&as_rollover);
     const char *near = help_suggest_command(word);
+    near = near ? near : help_suggest_command(as_rollover);
+    return near ? xstrdup(near) : NULL;
+}
+
+static int unknown_command(const char *word) {
+    AUTO_FREE char *near = meant_command(word);
     if (near)
         output_notice("unknown command '%s' (did you mean '%s'?); see 'reverify --help'", word,
                       near);

@@ -1,4 +1,5 @@
 /* reverify verify */
+#include "base/file.h"
 #include "base/project_dir.h"
 #include "base/random.h"
 #include "base/text.h"
@@ -8,6 +9,15 @@
 #include "rollover/chain_facts.h"
 #include "rollover/checks.h"
 #include "verifier/target.h"
+
+static int explain_bad_claim(const char *text, size_t number, struct error *err) {
+    if (file_exists(text))
+        return error_set(err, ERROR_USAGE, "--claim takes JSON; for a file, use --claims-file");
+    if (!strpbrk(text, "{["))
+        return error_set(err, ERROR_USAGE,
+                         "--claim takes JSON with a \"kind\", which 'reverify kinds' lists");
+    return error_prefix(err, "--claim number %zu", number);
+}
 
 static int collect_claims(const struct args *args, cJSON *claims, struct error *err) {
     const struct strlist *texts = args_all(args, "claim"), *files = args_all(args, "claims-file");
@@ -22,7 +32,7 @@ static int collect_claims(const struct args *args, cJSON *claims, struct error *
     }
     for (size_t i = 0; i < texts->count; i++)
         if (claims_parse(bytes_of(texts->items[i]), claims, err) < 0)
-            return error_prefix(err, "--claim number %zu", i + 1);
+            return explain_bad_claim(texts->items[i], i + 1, err);
     if (!claims->child)
         return error_set(err, ERROR_USAGE,
                          "there are no claims; give --claim JSON or --claims-file FILE");

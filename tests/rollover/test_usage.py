@@ -27,7 +27,15 @@ def test_a_bad_launch_names_its_cause(reverify):
 
 
 def test_a_mistyped_command_suggests_the_right_one(reverify):
-    assert "did you mean 'verify'?" in reverify("vreify", status=1).stderr
+    for typed, meant in [("vreify", "verify"), ("claude", "rollover claude"), ("install", "rollover install"),
+                         ("docter", "rollover doctor"), ("version", "--version")]:
+        assert f"did you mean '{meant}'?" in reverify(typed, status=1).stderr
+
+
+def test_a_claim_that_is_a_path_or_prose_says_what_to_give(reverify, tmp_path):
+    (tmp_path / "claims.json").write_text("[]")
+    for claim, advice in [("claims.json", "--claims-file"), ("it imports getenv", "'reverify kinds'")]:
+        assert advice in reverify("verify", "00", "--claim", claim, status=1).stderr
 
 
 def test_every_command_has_help_with_an_example(reverify):
