@@ -72,9 +72,6 @@ int document_set(struct document *document, const char *const *keys, const cJSON
 /* Adds to the end of a list, which is created if missing. JSON only. */
 int document_append(struct document *document, const char *const *keys, const cJSON *value,
                     struct error *err);
-/* Puts `value` in the place of `node`, which must have FORM_VALUE. */
-int document_replace(struct document *document, const struct node *node, const cJSON *value,
-                     struct error *err);
 /* Removes `node` (NULL is fine) with all that it holds. */
 int document_remove(struct document *document, const struct node *node, struct error *err);
 /* Whether `node` is a table or list with nothing in it, not even a comment. */
