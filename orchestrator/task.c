@@ -4,9 +4,9 @@
 #include "base/text.h"
 #include "orchestrator/answer.h"
 #include "orchestrator/checkpoint.h"
-#include "orchestrator/journal.h"
 #include "orchestrator/phrase.h"
 #include "orchestrator/prompt.h"
+#include "orchestrator/task_state.h"
 #include "rollover/checks.h"
 #include "verifier/fact_sheet.h"
 #include "verifier/target.h"
@@ -123,7 +123,7 @@ static int open_session(struct task *task, struct error *err) {
     task->sheet_step = prompt_open(&opening, &task->conversation);
     task->session = (struct session){0};
     task->checkpoint_given = false;
-    journal_count(task->state, "sessions", 1);
+    task_state_count(task->state, "sessions", 1);
     return 0;
 }
 
@@ -142,8 +142,8 @@ static int start(struct task *task, struct error *err) {
         return -1;
     task->state = task->store ? checkpoint_load(options->root, task->name, err) : json_new_object();
     if (!task->state ||
-        journal_begin(task->state, task->name, options->goal, target_path(task->target),
-                      target_sha256(task->target, NULL), err) < 0)
+        task_state_begin(task->state, task->name, options->goal, target_path(task->target),
+                         target_sha256(task->target, NULL), err) < 0)
         return -1;
     task->status.state = task->state;
     task->status.goal = json_text(task->state, "goal");
@@ -201,8 +201,8 @@ static int accept_answer(struct task *task, struct turn *turn, struct buf *feedb
         return -1;
     if (task->status.history)
         add_to_history(task, &added);
-    journal_count(task->state, "turns", 1);
-    journal_add_information(task->state, report->information);
+    task_state_count(task->state, "turns", 1);
+    task_state_add_information(task->state, report->information);
     checkpoint_add_note(task->state, proposal->note);
     task->checkpoint_given |= checkpoint_set(task->state, proposal->checkpoint);
     memcpy(task->status.verdicts, report->verdicts, sizeof report->verdicts);
@@ -316,9 +316,9 @@ static enum session_ending take_turn(struct task *task, const struct model_reply
 static int end_session(struct task *task, enum session_ending ending, struct error *err) {
     const struct proposal *proposal = &task->answer.proposal;
     if (ending == ENDING_DONE)
-        journal_finish(task->state, proposal->done);
+        task_state_finish(task->state, proposal->done);
     AUTO_JSON *receipt =
-        journal_end_session(task->state, ending, &task->session, task->checkpoint_given);
+        task_state_end_session(task->state, ending, &task->session, task->checkpoint_given);
     /* A session that was too long before its first turn has used nothing up. */
     task->sessions_used += task->session.turns > 0 || ending == ENDING_MALFORMED;
     return task->store ? checkpoint_add_receipt(task->store, task->state, receipt, err) : 0;
@@ -330,7 +330,7 @@ static int step(struct task *task, const struct model_reply *replies, size_t cou
     struct task_status *status = &task->status;
     for (size_t i = 0; i < count; i++) {
         token_usage_add(&status->usage, &replies[i].usage);
-        journal_add_usage(task->state, &replies[i].usage);
+        task_state_add_usage(task->state, &replies[i].usage);
     }
     status->answered = false;
     status->ending = take_turn(task, replies, count, err);
@@ -361,7 +361,7 @@ static void conclude(struct task *task) {
     /* The state may have been edited, so the ledger must bear it out. */
     const struct ledger_counts *counts = &status->view.counts;
     bool has_weight =
-        journal_add_information(task->state, 0) > 0 && counts->facts > counts->observed;
+        task_state_add_information(task->state, 0) > 0 && counts->facts > counts->observed;
     status->grounded = task->options->until_grounded ? status->done : has_weight;
 }
 

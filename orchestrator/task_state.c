@@ -1,4 +1,4 @@
-#include "orchestrator/journal.h"
+#include "orchestrator/task_state.h"
 
 #include "base/text.h"
 
@@ -9,8 +9,8 @@ static void set_done(cJSON *state, bool done, cJSON *summary) {
     json_set(state, "summary", summary);
 }
 
-int journal_begin(cJSON *state, const char *task, const char *goal, const char *path,
-                  const char *sha256, struct error *err) {
+int task_state_begin(cJSON *state, const char *task, const char *goal, const char *path,
+                     const char *sha256, struct error *err) {
     /* A rebuilt file keeps its path, and a moved one its content. */
     if (json_get(state, "target") && !json_text_is(state, "target.path", path ? path : "") &&
         !json_text_is(state, "target.sha256", sha256 ? sha256 : ""))
@@ -34,17 +34,17 @@ int journal_begin(cJSON *state, const char *task, const char *goal, const char *
         json_set(state, "rollovers", json_new_array());
     if (!cJSON_IsObject(json_get(state, "usage")))
         json_set(state, "usage", json_new_object());
-    journal_add_usage(state, &(struct token_usage){0});
+    task_state_add_usage(state, &(struct token_usage){0});
     return 0;
 }
 
-uint64_t journal_count(cJSON *state, const char *key, uint64_t more) {
+uint64_t task_state_count(cJSON *state, const char *key, uint64_t more) {
     uint64_t sum = json_u64_or(state, key, 0) + more;
     json_set(state, key, json_new_u64(sum));
     return sum;
 }
 
-double journal_add_information(cJSON *state, double more) {
+double task_state_add_information(cJSON *state, double more) {
     double sum;
     sum = json_as_real(json_get(state, "information"), &sum) ? sum + more : more;
     json_remove(state, "information");
@@ -52,21 +52,21 @@ double journal_add_information(cJSON *state, double more) {
     return sum;
 }
 
-void journal_add_usage(cJSON *state, const struct token_usage *usage) {
+void task_state_add_usage(cJSON *state, const struct token_usage *usage) {
     cJSON *total = json_get(state, "usage");
-    journal_count(total, "requests", usage->requests);
-    journal_count(total, "input_tokens", usage->input);
-    journal_count(total, "output_tokens", usage->output);
-    journal_count(total, "cached_tokens", usage->cached);
+    task_state_count(total, "requests", usage->requests);
+    task_state_count(total, "input_tokens", usage->input);
+    task_state_count(total, "output_tokens", usage->output);
+    task_state_count(total, "cached_tokens", usage->cached);
 }
 
-void journal_finish(cJSON *state, const char *summary) {
+void task_state_finish(cJSON *state, const char *summary) {
     size_t len = utf8_prefix_len(bytes_of(summary), MAX_SUMMARY_BYTES);
     set_done(state, true, json_new_bytes(bytes_from(summary, len)));
 }
 
-cJSON *journal_end_session(cJSON *state, enum session_ending ending, const struct session *session,
-                           bool checkpoint_given) {
+cJSON *task_state_end_session(cJSON *state, enum session_ending ending,
+                              const struct session *session, bool checkpoint_given) {
     cJSON *receipt = json_new_object();
     json_add_u64(receipt, "session", json_u64_or(state, "sessions", 0));
     json_add_text(receipt, "reason", session_ending_name(ending));

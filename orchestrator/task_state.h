@@ -6,15 +6,15 @@
 
 /* Binds a new or loaded state to its goal and target. `goal` may be NULL for a loaded one; a new
  * goal reopens a finished task. Fails if the state is about another target. */
-int journal_begin(cJSON *state, const char *task, const char *goal, const char *path,
-                  const char *sha256, struct error *err);
+int task_state_begin(cJSON *state, const char *task, const char *goal, const char *path,
+                     const char *sha256, struct error *err);
 
 /* Adds to a number in the state, and returns the sum. */
-uint64_t journal_count(cJSON *state, const char *key, uint64_t more);
-double journal_add_information(cJSON *state, double more);
-void journal_add_usage(cJSON *state, const struct token_usage *usage);
-void journal_finish(cJSON *state, const char *summary);
+uint64_t task_state_count(cJSON *state, const char *key, uint64_t more);
+double task_state_add_information(cJSON *state, double more);
+void task_state_add_usage(cJSON *state, const struct token_usage *usage);
+void task_state_finish(cJSON *state, const char *summary);
 
 /* Notes a rollover, and returns the receipt for any ending. The caller frees it. */
-cJSON *journal_end_session(cJSON *state, enum session_ending ending, const struct session *session,
-                           bool checkpoint_given);
+cJSON *task_state_end_session(cJSON *state, enum session_ending ending,
+                              const struct session *session, bool checkpoint_given);

@@ -2,7 +2,7 @@
  * journal of its messages. */
 #include "fuzz_scratch.h"
 #include "orchestrator/checkpoint.h"
-#include "orchestrator/journal.h"
+#include "orchestrator/task_state.h"
 #include "rollover/chain_fields.h"
 #include "rollover/messages.h"
 #include "rollover/opening.h"
@@ -12,13 +12,13 @@ enum { ROOM_BYTES = 2000 };
 
 static void resume_task(cJSON *state) {
     struct error err = {0};
-    if (journal_begin(state, "task", NULL, "f", "00", &err) < 0)
+    if (task_state_begin(state, "task", NULL, "f", "00", &err) < 0)
         return;
-    journal_count(state, "turns", 1);
-    journal_add_information(state, 1);
-    journal_add_usage(state, &(struct token_usage){1, 1, 1, 1});
+    task_state_count(state, "turns", 1);
+    task_state_add_information(state, 1);
+    task_state_add_usage(state, &(struct token_usage){1, 1, 1, 1});
     checkpoint_add_note(state, "note");
-    cJSON_Delete(journal_end_session(state, ENDING_TURNS, &(struct session){0}, true));
+    cJSON_Delete(task_state_end_session(state, ENDING_TURNS, &(struct session){0}, true));
     AUTO_BUF section = {0};
     checkpoint_render(state, ROOM_BYTES, &section);
     require(section.len <= ROOM_BYTES);
