@@ -1,6 +1,7 @@
 /* Time. Deadlines use the monotonic clock, so that a clock that jumps changes no decision. */
 #pragma once
 #include <stdint.h>
+#include <time.h>
 
 uint64_t clock_monotonic_ms(void);
 void clock_sleep_ms(unsigned ms);
@@ -9,3 +10,5 @@ struct timestamp {
     char text[32]; /* 2026-01-31T09:05:00.123Z */
 };
 struct timestamp clock_timestamp(void);
+/* Empty for a time that no calendar has. */
+struct timestamp timestamp_of(struct timespec time);

@@ -1,11 +1,10 @@
 #include "rollover/handoff_check.h"
 
-#include "base/file.h"
 #include "base/json_file.h"
-#include "base/path.h"
 #include "base/text.h"
 #include "rollover/chain_facts.h"
 #include "rollover/falsehoods.h"
+#include "rollover/invented_path.h"
 #include "rollover/mask.h"
 #include "rollover/progress.h"
 #include "rollover/prose.h"
@@ -42,7 +41,7 @@ static void review_release(struct review *review) {
 static void extract_json(struct bytes section, struct buf *out) {
     bool inside = bytes_start_with(section, "[") || bytes_start_with(section, "{");
     for (struct bytes line; bytes_next_line(&section, &line);) {
-        if (bytes_start_with(bytes_trim(line), "```") || bytes_start_with(bytes_trim(line), "~~~"))
+        if (prose_is_fence(line))
             inside = !inside;
         else if (inside)
             buf_printf(out, "%.*s\n", (int)line.len, line.data);
@@ -77,49 +76,6 @@ static void read_claims(struct review *review, struct bytes section) {
     }
 }
 
-static bool some_path_ends_with(const struct tree *tree, const char *ending) {
-    for (size_t i = 0; i < tree->count; i++)
-        if (text_ends_with(tree->items[i].path, ending))
-            return true;
-    return false;
-}
-
-/* A file is invented in a folder that exists, or that most projects have. Any other path is more
- * likely a library's or another machine's. */
-static bool has_foreign_folder(const struct tree *tree, const char *name) {
-    static const char *const usual[] = {"src", "lib", "app", "test", "tests", "docs", NULL};
-    AUTO_FREE char *top = xstrndup(name, strcspn(name, "/"));
-    AUTO_FREE char *step = xasprintf("/%s/", top);
-    if (text_equal(top, name) || names_include(usual, top))
-        return false;
-    for (size_t i = 0; i < tree->count; i++)
-        if (path_below(top, tree->items[i].path) || strstr(tree->items[i].path, step))
-            return false;
-    return true;
-}
-
-static bool is_ignored(struct folder *look, const char *name) {
-    const struct git *git = folder_git(look, NULL);
-    AUTO_FREE char *path = path_join(folder_path(look), name);
-    return git && git_ask(git, NULL, NULL, "check-ignore", "-q", path, NULL) != 1;
-}
-
-static bool is_invented(struct folder *look, const char *name) {
-    AUTO_PLACE place = {0};
-    if (place_find(look, name, &place, NULL) < 0 || place.type != PLACE_MISSING)
-        return false;
-    const struct tree *tree = folder_tree(look, NULL);
-    /* Where no file is of that type, `request.go` is more likely a member. */
-    if (!tree || (!strchr(name, '/') && !some_path_ends_with(tree, strrchr(name, '.'))))
-        return false;
-    /* Prose names a file from wherever the writer stood, so the end of any path will do. */
-    AUTO_FREE char *ending = xasprintf("/%s", place.name);
-    AUTO_FREE char *beside = xasprintf("%s/../%s", folder_path(look), place.name);
-    return !tree_find(tree, place.name) && !some_path_ends_with(tree, ending) &&
-           !file_exists(beside) && !has_foreign_folder(tree, place.name) &&
-           !is_ignored(look, place.name);
-}
-
 static void add_claim(cJSON *claims, const char *kind, const char *key, const char *value) {
     cJSON *claim = json_add_object(claims, NULL);
     json_add_text(claim, "kind", kind);
@@ -130,7 +86,7 @@ static void read_prose(struct review *review, const struct handoff *handoff) {
     AUTO_PROSE prose = {0};
     prose_read(handoff, &prose);
     for (size_t i = 0; i < prose.paths.count; i++)
-        if (is_invented(review->chain->look, prose.paths.items[i]))
+        if (path_is_invented(review->chain->look, prose.paths.items[i]))
             add_claim(review->passing_claims, "file_exists", "path", prose.paths.items[i]);
     for (size_t i = 0; i < prose.commits.count; i++)
         add_claim(review->passing_claims, "git_commit", "rev", prose.commits.items[i]);

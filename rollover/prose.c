@@ -62,11 +62,16 @@ static bool is_heading(struct bytes text) {
            (!is_item(text) && text.data[0] != '|' && !bytes_contain(text, "."));
 }
 
+bool prose_is_fence(struct bytes line) {
+    line = bytes_trim(line);
+    return bytes_start_with(line, "```") || bytes_start_with(line, "~~~");
+}
+
 /* Fenced blocks hold commands and their output, which state nothing. */
 static bool next_line(struct line_reader *reader, struct line *line) {
     for (struct bytes whole; bytes_next_line(&reader->rest, &whole);) {
         struct bytes text = bytes_trim(whole);
-        bool is_fence = bytes_start_with(text, "```") || bytes_start_with(text, "~~~");
+        bool is_fence = prose_is_fence(text);
         reader->in_fence ^= is_fence;
         if (is_fence || reader->in_fence || text.len == 0)
             continue;

@@ -16,3 +16,6 @@ struct prose {
 void prose_read(const struct handoff *handoff, struct prose *prose);
 void prose_release(struct prose *prose);
 #define AUTO_PROSE AUTO(prose_release) struct prose
+
+/* Whether the line opens or closes a fenced block. */
+bool prose_is_fence(struct bytes line);

@@ -6,9 +6,7 @@
 #include "base/text.h"
 #include "rollover/mask.h"
 
-#include <stdio.h>
 #include <sys/stat.h>
-#include <time.h>
 
 enum { START_VERSION = 1, MAX_EARLIER_FILES = 50000, SHORT_ID = 12, MAX_COMMITS = 10 };
 enum { MAX_LINE_BYTES = 1500, MAX_LIST_BYTES = 700 };
@@ -201,12 +199,5 @@ struct timestamp workspace_last_edit(const struct chain *chain) {
     struct bytes rest = buf_bytes(&committed);
     for (const char *name; (name = git_next_field(&rest));)
         consider_file(look, name, &latest);
-    struct timestamp stamp = {0};
-    struct tm time;
-    if (latest.tv_sec > 0 && gmtime_r(&latest.tv_sec, &time)) {
-        size_t len = strftime(stamp.text, sizeof stamp.text, "%Y-%m-%dT%H:%M:%S", &time);
-        snprintf(stamp.text + len, sizeof stamp.text - len, ".%03dZ",
-                 (int)(latest.tv_nsec / 1000000));
-    }
-    return stamp;
+    return latest.tv_sec > 0 ? timestamp_of(latest) : (struct timestamp){0};
 }
