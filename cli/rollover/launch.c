@@ -93,6 +93,17 @@ static int read_options(const struct args *args, struct launcher_options *launch
     return 0;
 }
 
+/* Only a notice, since a CLI may gain an option of the same name. */
+static void point_out_misplaced_options(const char *name, const struct strlist *words) {
+    for (size_t i = 0; i < words->count && !text_equal(words->items[i], "--"); i++) {
+        AUTO_FREE char *word = xstrndup(words->items[i], strcspn(words->items[i], "="));
+        for (const struct option_spec *option = options; option->name; option++)
+            if (text_starts_with(word, "--") && text_equal(word + 2, option->name))
+                output_notice("%s is passed on to %s here; if it is for reverify, put it earlier",
+                              word, name);
+    }
+}
+
 /* The CLI's own arguments are the operands from `first_word` on. */
 static int launch(const struct args *args, const char *name, size_t first_word,
                   const char *continues, struct error *err) {
@@ -107,6 +118,7 @@ static int launch(const struct args *args, const char *name, size_t first_word,
                                                                  !isatty(STDOUT_FILENO)};
     for (size_t i = first_word; i < args->operands.count; i++)
         strlist_add(&invocation.words, args->operands.items[i]);
+    point_out_misplaced_options(name, &invocation.words);
     newer_options_attach_values(harness->name, harness->grammar, &invocation.words);
     harness->understand(&invocation);
 

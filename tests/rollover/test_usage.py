@@ -26,6 +26,14 @@ def test_a_bad_launch_names_its_cause(reverify):
         assert cause in stderr and stderr.count("\n") == 1
 
 
+@pytest.mark.isolated
+def test_an_option_of_ours_after_the_clis_name_is_pointed_out_and_passed_on(reverify, tmp_path):
+    (tmp_path / "claude").write_text('#!/bin/sh\necho "$@" >&2\n')
+    (tmp_path / "claude").chmod(0o755)
+    stderr = reverify("rollover", "claude", "--until=true", "-p", "--", "--step", env={"PATH": str(tmp_path)}).stderr
+    assert re.findall(r"(--\w+) is passed on to claude", stderr) == ["--until"] and "--until=true" in stderr
+
+
 def test_a_mistyped_command_suggests_the_right_one(reverify):
     for typed, meant in [("vreify", "verify"), ("claude", "rollover claude"), ("install", "rollover install"),
                          ("docter", "rollover doctor"), ("version", "--version")]:
