@@ -2,6 +2,7 @@
 #include "base/json.h"
 
 #include "base/number.h"
+#include "base/strlist.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -142,6 +143,12 @@ cJSON *json_add_object(cJSON *parent, const char *key) {
 
 cJSON *json_add_array(cJSON *parent, const char *key) {
     return json_add(parent, key, json_new_array());
+}
+
+void json_add_texts(cJSON *parent, const char *key, const struct strlist *texts) {
+    cJSON *array = json_add_array(parent, key);
+    for (size_t i = 0; i < texts->count; i++)
+        json_add_text(array, NULL, texts->items[i]);
 }
 
 void json_add_text(cJSON *parent, const char *key, const char *text) {

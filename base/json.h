@@ -8,6 +8,8 @@
 
 #include <cjson/cJSON.h>
 
+struct strlist;
+
 enum { JSON_MAX_DEPTH = 200 };
 
 enum json_flags {
@@ -61,6 +63,7 @@ cJSON *json_set(cJSON *object, const char *key, cJSON *value);
 void json_remove(cJSON *object, const char *key);
 cJSON *json_add_object(cJSON *parent, const char *key);
 cJSON *json_add_array(cJSON *parent, const char *key);
+void json_add_texts(cJSON *parent, const char *key, const struct strlist *texts); /* as an array */
 void json_add_text(cJSON *parent, const char *key, const char *text);
 PRINTF_LIKE(3, 4) void json_add_textf(cJSON *parent, const char *key, const char *format, ...);
 void json_add_bool(cJSON *parent, const char *key, bool value);

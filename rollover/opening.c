@@ -263,12 +263,6 @@ int opening_show(const struct chain *chain, unsigned sections, struct buf *out, 
     return 0;
 }
 
-static void add_list(cJSON *object, const char *key, const struct strlist *lines) {
-    cJSON *list = json_add_array(object, key);
-    for (size_t i = 0; i < lines->count; i++)
-        json_add_text(list, NULL, lines->items[i]);
-}
-
 cJSON *opening_show_json(const struct chain *chain, unsigned sections, struct error *err) {
     AUTO(sources_release) struct sources sources = {0};
     if (read_sources(chain, sections, SHOW_MAX_FACTS, &sources, err) < 0)
@@ -276,19 +270,19 @@ cJSON *opening_show_json(const struct chain *chain, unsigned sections, struct er
     cJSON *result = json_new_object();
     json_add_text(result, "chain", chain->id);
     if (sections & SECTION_USER) {
-        add_list(result, "pins", &sources.messages.pins.of_user);
+        json_add_texts(result, "pins", &sources.messages.pins.of_user);
         cJSON *list = json_add_array(result, "messages");
         for (size_t i = 0; i < sources.messages.count; i++)
             json_add(list, NULL, message_json(&sources.messages, &sources.messages.items[i]));
     }
     if (sections & SECTION_ESTABLISHED)
-        add_list(result, "established", &sources.facts.established);
+        json_add_texts(result, "established", &sources.facts.established);
     if (sections & SECTION_KNOWN_FALSE)
-        add_list(result, "known_false", &sources.facts.known_false);
+        json_add_texts(result, "known_false", &sources.facts.known_false);
     if (sections & SECTION_STALE)
-        add_list(result, "stale", &sources.facts.stale);
+        json_add_texts(result, "stale", &sources.facts.stale);
     if (sections & SECTION_WORKSPACE)
-        add_list(result, "workspace", &sources.workspace);
+        json_add_texts(result, "workspace", &sources.workspace);
     if (sections & SECTION_HANDOFF) {
         json_add_text(result, "handoff", sources.notes.handoff.data);
         json_add_text(result, "todos", sources.notes.todos);

@@ -14,9 +14,7 @@ static int run_prune(const struct args *args, struct error *err) {
     if (args_given(args, "json")) {
         AUTO_JSON *result = json_new_object();
         json_add_bool(result, "dry_run", options.dry_run);
-        cJSON *ids = json_add_array(result, "removed");
-        for (size_t i = 0; i < removed.count; i++)
-            json_add_text(ids, NULL, removed.items[i]);
+        json_add_texts(result, "removed", &removed);
         output_json(result);
         return EXIT_PASSED;
     }

@@ -246,9 +246,7 @@ static void explore_folder(struct explorer *explorer) {
 
 static void add_checkpoint(const struct explorer *explorer, cJSON *reply) {
     cJSON *checkpoint = json_add_object(reply, "checkpoint");
-    cJSON *todo = json_add_array(checkpoint, "todo");
-    for (size_t i = 0; i < explorer->todo.count; i++)
-        json_add_text(todo, NULL, explorer->todo.items[i]);
+    json_add_texts(checkpoint, "todo", &explorer->todo);
     json_add_textf(checkpoint, "next", "%s%" PRIu64, step_prefix, explorer->step + 1);
 }
 
