@@ -45,6 +45,16 @@ static bool checksum_is(const struct checksum *sum, const uint8_t *stored) {
     return sum->first == be32(stored) && sum->second == be32(stored + 4);
 }
 
+/* Whether the frame continues `sum`. Either way, `sum` becomes the one that the frame states. */
+static bool frame_follows(struct checksum *sum, const uint8_t *frame, size_t page_bytes) {
+    checksum_add(sum, frame, FRAME_SUMMED_BYTES);
+    checksum_add(sum, frame + FRAME_HEADER_BYTES, page_bytes);
+    bool follows = checksum_is(sum, frame + FRAME_CHECKSUM_AT);
+    sum->first = be32(frame + FRAME_CHECKSUM_AT);
+    sum->second = be32(frame + FRAME_CHECKSUM_AT + 4);
+    return follows;
+}
+
 /* The offset of the damage, or INTACT. */
 static off_t find_damage(int fd) {
     uint8_t header[HEADER_BYTES];
@@ -65,10 +75,10 @@ static off_t find_damage(int fd) {
          at += frame_bytes) {
         /* Frames with another salt are left from before the log was last restarted. */
         bool current = memcmp(frame + FRAME_SALT_AT, header + SALT_AT, SALT_BYTES) == 0;
-        if (broken == INTACT) {
-            checksum_add(&sum, frame, FRAME_SUMMED_BYTES);
-            checksum_add(&sum, frame + FRAME_HEADER_BYTES, page_bytes);
-            broken = current && checksum_is(&sum, frame + FRAME_CHECKSUM_AT) ? INTACT : at;
+        /* Each killed writer may leave one commit, but none that follows on from another's. */
+        if (!current || !frame_follows(&sum, frame, page_bytes)) {
+            broken = broken == INTACT ? at : broken;
+            commits_since = 0;
         }
         commits_since += broken != INTACT && current && be32(frame + FRAME_COMMIT_AT) != 0;
         if (commits_since == 2)

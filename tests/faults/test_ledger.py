@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -75,6 +76,20 @@ def test_any_damage_is_set_aside_byte_for_byte(reverify, folder, facts):
     for torn, left in [(log, {0, 1, 2, 3}), (log[:-100], {0, 1, 2}), (overwrite(log, len(log) - 100), {0, 1, 2})]:
         write_files(folder, {"": database, "-wal": torn})
         assert facts() == left, "a crash is no damage"
+
+
+def test_what_killed_writers_left_in_the_log_is_no_damage(reverify, folder, facts, build, clean_env, tmp_path):
+    """While the ledger stays open, each writer starts where the last acknowledged one ended."""
+    with closing(sqlite3.connect(folder / "ledger.db")) as keeps_the_log:
+        keeps_the_log.execute("SELECT * FROM facts").fetchall()
+        reverify(*recording(1), status=0)
+        for count in (90, 40):
+            killed = subprocess.run(["strace", "-fo", "/dev/null", "-e", "inject=fsync,fdatasync:signal=KILL",
+                                     build / "reverify", *recording(*range(3, count))],
+                                    cwd=tmp_path, env=clean_env, capture_output=True)
+            assert killed.returncode == -9
+        reverify(*recording(2), status=0)
+        assert facts() == {0, 1, 2}
 
 
 def test_of_32_writers_that_find_damage_at_once_one_sets_it_aside(reverify, folder, facts):
