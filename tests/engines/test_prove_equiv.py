@@ -13,6 +13,7 @@ def test_an_identity_is_proven_and_a_rare_difference_is_found(judge):
         {"kind": "prove_equiv", "expr": "x0 * 3 == 0x123456789", "candidate": "0"},
     )
     assert (proven["verdict"], proven["tier"]) == ("VERIFIED", "PROVEN") and proven["weight"] > 0
+    assert proven["statement"].endswith(" at 64 bits, unsigned")
     assert refuted["verdict"] == "REFUTED"
     assert int(refuted["evidence"]["counterexample"]["x0"], 16) * 3 % 2**64 == 0x123456789
 
@@ -90,3 +91,13 @@ def test_the_evaluator_and_the_solver_read_expressions_as_a_c_compiler_does(judg
             text = text.replace(f"x{number}", str(value))
         claims.append(equal(text, str(function(*map(ctypes.c_uint64, values)))))
     assert [result["detail"] for result in judge(*claims) if result["verdict"] != "VERIFIED"] == []
+
+
+def test_a_suffix_that_would_widen_in_c_is_not_dropped(judge):
+    results = judge(
+        equal("x0 * 0xCCCCCCCDull >> 35", "0", bits=32),
+        equal("x0 * 0xCCCCCCCDul >> 35", "x0 / 10", bits=32),
+        equal("x0 * 2u", "x0 + x0", bits=32),
+        equal("x0 * 2ull", "x0 + x0"),
+    )
+    assert [result["verdict"] for result in results] == ["INCONCLUSIVE"] * 2 + ["VERIFIED"] * 2

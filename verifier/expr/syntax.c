@@ -103,6 +103,9 @@ static void drop_integer_suffix(char *word) {
 static int parse_number(struct parser *parser, char *word) {
     if (word[0] == '0' && isdigit((unsigned char)word[1]))
         return fail(parser, "a leading 0 could mean octal; write the number in decimal or hex");
+    if (parser->expr->bits < 64 && strpbrk(word, "lL"))
+        return fail(parser, "a suffix L would widen this in C, but here all wraps at 'bits'; drop "
+                            "it, or use 64 bits and mask");
     drop_integer_suffix(word);
     uint64_t value;
     if (!number_parse_u64(word, &value))

@@ -82,7 +82,8 @@ static bool state(struct judge *judge, const struct arg *arg, const struct prove
     json_add_text(evidence, "a", arg[A].text);
     json_add_text(evidence, "b", arg[B].text);
     json_add_u64(evidence, "bits", job->a.bits);
-    judge_statement(judge, "%s equals %s at %u bits", arg[A].text, arg[B].text, job->a.bits);
+    judge_statement(judge, "%s equals %s at %u bits, unsigned", arg[A].text, arg[B].text,
+                    job->a.bits);
 
     AUTO_BUF a = {0};
     AUTO_BUF b = {0};
