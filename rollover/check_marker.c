@@ -36,8 +36,9 @@ void check_marker_read(const char *output, struct run_name name, struct recorded
     AUTO_BUF printed = {0};
     for (struct bytes rest = bytes_of(output), line; bytes_next_line(&rest, &line);) {
         if (!bytes_start_with(line, opener)) {
-            buf_add_bytes(&printed, line);
-            buf_add_char(&printed, '\n');
+            /* What follows the marker are our own notices, and the harness's. */
+            if (!found)
+                buf_printf(&printed, "%.*s\n", (int)line.len, line.data);
             continue;
         }
         AUTO_JSON *marker = json_parse(bytes_after(line, strlen(opener)), NULL);

@@ -13,7 +13,7 @@ enum { CHECKS_VERSION = 1, MAX_RUNS = 40, LOCK_WAIT_MS = 5000 };
 #define MAX_FILE_BYTES (64 * MIB)
 #define HEAD_BYTES (4 * KIB)
 #define TAIL_BYTES (12 * KIB)
-static const char gap[] = "\n[...]\n";
+static const char gap[] = RUN_OUTPUT_GAP;
 
 static char *store_path(const char *folder) {
     AUTO_FREE char *top = git_find_top(folder);

@@ -179,7 +179,9 @@ static bool list_check(struct listing *listing, struct run_name name) {
     if (left == 0 || strcmp(run->at, listing->chain->started_at) < 0)
         return false;
     AUTO_BUF line = {0};
-    if (!start_line(listing, &line, name.command, name.cwd))
+    AUTO_BUF command = {0};
+    shell_show(&command, name.command);
+    if (!start_line(listing, &line, buf_text(&command), name.cwd))
         return true;
     const struct tree *tree = folder_tree(listing->chain->look, NULL);
     bool current = tree && !run->altered && text_equal(tree->fingerprint.hex, run->fingerprint);

@@ -50,6 +50,7 @@ static int record(const char *line, const char *cwd, const struct tree *before,
     AUTO_RUN_NAME name = run_name_of(line, cwd);
     AUTO_BUF output = {0};
     text_make_valid(&output, buf_bytes(&result->output.text));
+    bool escaped = output.len != result->output.text.len;
     struct timestamp now = clock_timestamp();
     store(&(struct recorded_run){.command = name.command,
                                  .cwd = name.cwd,
@@ -58,7 +59,7 @@ static int record(const char *line, const char *cwd, const struct tree *before,
                                  .altered = (char *)tree_first_altered(before, after),
                                  .at = now.text,
                                  .output = (char *)buf_text(&output),
-                                 .output_cut = result->output.cut,
+                                 .output_cut = result->output.cut || escaped,
                                  .status = result->status});
     return 0;
 }

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { STREAMS = 2, EXIT_POLL_MS = 50, MAX_READS_AFTER_EXIT = 64 };
+enum { STREAMS = 2, EXIT_POLL_MS = 50, MAX_READS_AFTER_EXIT = 64, CHUNK_BYTES = 65536 };
 
 static const int passed_on[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
 static volatile sig_atomic_t child, signalled;
@@ -75,13 +75,35 @@ static int write_waiting(int fd, struct bytes data) {
     return 0;
 }
 
-static void copy_chunk(int *from, int to, struct tee_result *result) {
-    char chunk[65536];
+/* Each stream's last line waits in `unfinished` for its end, or the other's text could join it. */
+static void keep_lines(struct buf *unfinished, struct bytes data, struct kept_output *output) {
+    size_t len = data.len;
+    while (len > 0 && data.data[len - 1] != '\n')
+        len--;
+    if (len > 0 || unfinished->len > CHUNK_BYTES) {
+        kept_output_add(output, buf_bytes(unfinished));
+        kept_output_add(output, bytes_from(data.data, len));
+        buf_truncate(unfinished, 0);
+    }
+    buf_add_bytes(unfinished, bytes_after(data, len));
+}
+
+static void keep_last_lines(struct buf *unfinished, struct kept_output *output) {
+    if (unfinished[0].len > 0 && unfinished[1].len > 0)
+        buf_add_char(&unfinished[0], '\n');
+    for (int i = 0; i < STREAMS; i++) {
+        kept_output_add(output, buf_bytes(&unfinished[i]));
+        buf_release(&unfinished[i]);
+    }
+}
+
+static void copy_chunk(int *from, int to, struct buf *unfinished, struct tee_result *result) {
+    char chunk[CHUNK_BYTES];
     ssize_t got = read(*from, chunk, sizeof chunk);
     if (got < 0 && errno == EINTR)
         return;
     struct bytes data = bytes_from(chunk, got > 0 ? (size_t)got : 0);
-    kept_output_add(&result->output, data);
+    keep_lines(unfinished, data, &result->output);
     bool closed = write_waiting(to, data) < 0;
     result->interrupted |= closed;
     if (got <= 0 || closed)
@@ -93,6 +115,7 @@ static void copy_chunk(int *from, int to, struct tee_result *result) {
 static int copy_until_exit(struct pollfd *pipes, struct tee_result *result) {
     int status = 0;
     bool exited = false;
+    struct buf unfinished[STREAMS] = {0};
     for (int late = 0; late < MAX_READS_AFTER_EXIT; late += exited) {
         bool open = pipes[0].fd >= 0 || pipes[1].fd >= 0;
         exited = exited || waitpid(child, &status, open ? WNOHANG : 0) == child;
@@ -101,8 +124,9 @@ static int copy_until_exit(struct pollfd *pipes, struct tee_result *result) {
             break;
         for (int i = 0; ready > 0 && i < STREAMS; i++)
             if (pipes[i].revents)
-                copy_chunk(&pipes[i].fd, STDOUT_FILENO + i, result);
+                copy_chunk(&pipes[i].fd, STDOUT_FILENO + i, &unfinished[i], result);
     }
+    keep_last_lines(unfinished, &result->output);
     child = 0;
     return status;
 }

@@ -153,3 +153,51 @@ def test_a_closed_output_ends_the_command(build, project, clean_env):
 
 def test_a_background_child_does_not_hold_it_up(project):
     os.kill(int(project.run("check", "sleep 600 & echo $!", status=0, timeout=120).stdout), signal.SIGKILL)
+
+
+def test_a_line_that_bash_ran_says_nothing_of_sh(project):
+    for line in ("[[ -d src ]]", "source /dev/null", "test a == a", "cd src && source /dev/null"):
+        project.run("check", "--", "bash", "-c", line, status=0)
+        assert passes(project, f"bash -c '{line}'") == V
+        assert passes(project, f"sh -c '{line}'") == U
+    project.run("check", "--", "bash", "-c", "cd src && ls main.c", status=0)
+    assert passes(project, "cd src && ls main.c") == V
+
+
+def test_a_redirection_that_sh_reads_as_a_background_job_decides_nothing(project):
+    project.run("check", "false &> /dev/null")
+    assert passes(project, "false &> /dev/null") == U
+    project.run("check", "--", "bash", "-c", "false &> /dev/null", status=1)
+    assert passes(project, "bash -c 'false &> /dev/null'") == R
+
+
+def test_a_run_in_a_folder_outside_the_tree_is_not_about_it(project, tmp_path):
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other/flag").touch()
+    project.run("check", "cd ../other && ls flag", status=0)
+    (tmp_path / "other/flag").unlink()
+    assert passes(project, "cd ../other && ls flag") == U
+
+
+def test_a_setting_is_not_a_program(project):
+    project.run("check", "MODE='a b' true", status=0)
+    result = project.judge("command_result", command='MODE="a b"  true', exit=0)
+    assert (result["verdict"], result["statement"]) == (V, "\"MODE='a b' true\" exits 0 on this tree")
+
+
+@pytest.mark.parametrize("line, text", [
+    ("seq 200000", "[...]"),
+    ("printf 'ghp_%s' " + "a1B2" * 9, "masked"),
+    (r"printf '\377'", "xff"),
+    ("printf 1; sleep 0.1; printf '0 passed' >&2", "10 passed"),
+])
+def test_what_only_the_record_holds_was_not_printed(build, project, clean_env, line, text):
+    with start(build, project, clean_env, line) as check:
+        assert b"recorded exit 0" in check.communicate(timeout=60)[1]
+    assert project.verdict("command_result", command=line, exit=0, output_contains=text) != V
+
+
+def test_a_line_stays_whole_when_the_other_stream_cuts_in(project):
+    line = "printf '10 pa'; sleep 0.1; echo warning >&2; sleep 0.1; echo ssed"
+    project.run("check", line, status=0)
+    assert project.verdict("command_result", command=line, exit=0, output_contains="10 passed") == V

@@ -239,3 +239,42 @@ def test_a_credential_in_a_file_stays_out_of_the_ledger(project):
     project.run("verify", ".", "--record", "--claim", json.dumps(claim), status=0)
     stored = b"".join(path.read_bytes() for path in (project.path / ".reverify").iterdir())
     assert b"settings.env" in stored and secret.encode() not in stored
+
+
+@pytest.mark.parametrize("saved", [
+    "a token\U0001f511\n".encode("utf-32-le"),
+    "a token\U0001f511\n".encode("utf-32-be"),
+    "漢 token\U0001f511\n".encode("utf-16-be"),
+    b"log:\n" + "a token\U0001f511\n".encode("utf-16-le"),
+    "a\0token\U0001f511\0".encode(),
+])
+def test_text_is_not_called_absent_on_a_guess_at_the_encoding(plain, saved):
+    plain.write("saved.txt", saved)
+    assert plain.verdict("file_contains", text="token\U0001f511", path="saved.txt", count=0) != V
+    assert plain.verdict("file_contains", text="token", path="saved.txt") != R
+    assert plain.verdict("file_contains", text="other", path="saved.txt", count=0) == V
+
+
+@pytest.mark.parametrize("path", [
+    "src/main.[ch]", "src/{main,x}.c", "src\\main.c", "src/main.c:5", "$PWD/app.py", "~", "app.py ", '"app.py"'])
+def test_another_notation_for_a_file_that_exists_is_not_called_missing(plain, path):
+    assert plain.verdict("file_exists", path=path, exists=False) == U
+    plain.write(path, "")
+    assert plain.verdict("file_exists", path=path) == V
+
+
+def test_a_statement_cannot_be_read_as_another(plain):
+    def statement(kind, **params):
+        result = plain.judge(kind, **params)
+        assert result["verdict"] == V
+        return result["statement"]
+
+    plain.write("t.c", 'a\nb a\\nb\nx" at line 9 and "y\n')
+    assert statement("file_contains", path="t.c", text="a\nb") == r't.c contains "a\nb"'
+    assert statement("file_contains", path="t.c", text="a\\nb") == r't.c contains "a\\nb"'
+    assert statement("file_contains", path="t.c", text='x" at line 9 and "y') == (
+        r't.c contains "x\" at line 9 and \"y"')
+    assert statement("file_contains", path="t.c", text="b", count=2, line=2) == (
+        't.c contains "b" exactly 2 times in all, and at line 2')
+    assert statement("file_exists", path="The tests pass. The bug", exists=False) == (
+        '"The tests pass. The bug" does not exist')

@@ -78,6 +78,24 @@ TEST(a_marker_is_for_one_command_and_must_stand_once) {
     assert_int_equal(count_runs(&output, "make"), 0);
 }
 
+TEST(what_follows_a_marker_is_not_the_output) {
+    AUTO_BUF output = {0};
+    buf_add(&output, "3 passed");
+    check_marker_write(&output,
+                       &(struct recorded_run){"make", "/", .fingerprint = "1", .at = "now"});
+    buf_add(&output, "reverify: Read-only file system\n");
+    AUTO_RUNS *runs = xcalloc(1, sizeof *runs);
+    check_marker_read(buf_text(&output), (struct run_name){"make", "/"}, runs);
+    assert_true(recorded_run_printed(runs->items, "3 passed"));
+    assert_false(recorded_run_printed(runs->items, "Read-only"));
+}
+
+TEST(a_status_is_hidden_inside_another_shell_too) {
+    AUTO_SHELL line = {0};
+    shell_parse("make && bash -c 'make test > log; tail log'", &line);
+    assert_false(shell_status_covers_all(&line));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spellings_of_a_command_share_a_name),
@@ -85,6 +103,8 @@ int main(void) {
         cmocka_unit_test(a_here_document_is_not_a_command),
         cmocka_unit_test(a_marker_counts_only_where_nothing_else_could_print_it),
         cmocka_unit_test(a_marker_is_for_one_command_and_must_stand_once),
+        cmocka_unit_test(what_follows_a_marker_is_not_the_output),
+        cmocka_unit_test(a_status_is_hidden_inside_another_shell_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "verifier/folder/judging.h"
 #include "verifier/folder/recorded_runs.h"
+#include "verifier/folder/shell.h"
 #include "verifier/verify.h"
 
 #include <inttypes.h>
@@ -32,9 +33,11 @@ static void describe(struct judge *judge, const struct arg *arg, struct run_name
     const char *where = path_below(folder_path(judge_folder(judge)), name.cwd);
     const struct arg *output = &arg[OUTPUT_CONTAINS];
     where = where ? where : name.cwd;
+    AUTO_BUF command = {0};
+    shell_show(&command, name.command);
     judge_statement(judge, "%s%s%s exits %" PRIu64 "%s%s on this tree",
-                    quoted(bytes_of(name.command)).text, *where ? " in " : "", where, arg[EXIT].u64,
-                    output->given ? " and prints " : "",
+                    quoted(buf_bytes(&command)).text, *where ? " in " : "", shown_name(where).text,
+                    arg[EXIT].u64, output->given ? " and prints " : "",
                     output->given ? quoted(output->bytes).text : "");
     judge_identity(judge, "command_result:%" PRIu64 ":%s:%s:%s", arg[EXIT].u64,
                    sha256_of(bytes_of(name.command)).hex,
@@ -55,7 +58,7 @@ static enum verdict compare(struct judge *judge, const struct arg *arg,
                                   run->altered);
     if ((uint64_t)run->status != arg[EXIT].u64)
         return judge_refuted(judge, "it exited %d on this tree", run->status);
-    if (arg[OUTPUT_CONTAINS].given && !strstr(run->output, arg[OUTPUT_CONTAINS].text))
+    if (arg[OUTPUT_CONTAINS].given && !recorded_run_printed(run, arg[OUTPUT_CONTAINS].text))
         return run->output_cut
                    ? judge_inconclusive(judge, "the text is not in the part of its output that was "
                                                "kept; quote from its end")
@@ -68,6 +71,14 @@ static enum verdict judge_result(struct judge *judge, const struct arg *arg) {
     const struct recorded_runs *runs = judge_options(judge)->runs;
     AUTO_RUN_NAME name = run_name_of(arg[COMMAND].text, folder_path(folder));
     describe(judge, arg, name);
+    if (!path_below(folder_root(folder), name.cwd))
+        return judge_inconclusive(judge, "that folder is outside this tree; check the command "
+                                         "there, and make it the target");
+    AUTO_SHELL line = {0};
+    shell_parse(name.command, &line);
+    if (line.redirects_both)
+        return judge_inconclusive(judge, "sh may take '&>' for a background job, whose status is "
+                                         "lost; write '> FILE 2>&1', or use bash -c");
     const struct recorded_run *latest = find_run(runs, name, folder_root(folder), NULL);
     if (!latest)
         return judge_inconclusive(judge, "no run of this very command is recorded; run it as "

@@ -90,20 +90,24 @@ static void describe(struct judge *judge, const struct arg *arg, const struct pl
     AUTO_BUF statement = {0};
     bool absent = arg[COUNT].given && arg[COUNT].u64 == 0;
     if (place->type != PLACE_FOLDER)
-        buf_printf(&statement, "%s %s", place->name, absent ? "does not contain" : "contains");
+        buf_printf(&statement, "%s %s", shown_name(place->name).text,
+                   absent ? "does not contain" : "contains");
     else if (text_equal(place->name, "."))
         buf_add(&statement, absent ? "no file contains" : "the files contain");
     else
         buf_printf(&statement, absent ? "no file in %s contains" : "the files in %s contain",
-                   place->name);
+                   shown_name(place->name).text);
     buf_printf(&statement, " %s", quoted(arg[TEXT].bytes).text);
     AUTO_BUF terms = {0};
     if (arg[COUNT].given && !absent)
         buf_printf(&terms, " exactly %" PRIu64 " time%s", arg[COUNT].u64,
                    arg[COUNT].u64 == 1 ? "" : "s");
+    buf_printf(&statement, "%s%s", buf_text(&terms),
+               terms.len && arg[LINE].given ? " in all, and" : "");
+    size_t line_at = terms.len;
     if (arg[LINE].given)
         buf_printf(&terms, " at line %" PRIu64, arg[LINE].u64);
-    judge_statement(judge, "%s%s%s", buf_text(&statement), buf_text(&terms),
+    judge_statement(judge, "%s%s%s", buf_text(&statement), buf_text(&terms) + line_at,
                     arg[COUNT].given ? place_scope(place) : "");
     judge_identity(judge, "file_contains:%d:%s:%s:%s", absent, sha256_of(arg[TEXT].bytes).hex,
                    buf_text(&terms), place->name);

@@ -41,11 +41,11 @@ struct range {
 
 static void describe(struct judge *judge, struct range range, struct bytes lines) {
     if (range.from == range.to)
-        judge_statement(judge, "%s line %" PRIu64 " is %s", range.name, range.from,
+        judge_statement(judge, "%s line %" PRIu64 " is %s", shown_name(range.name).text, range.from,
                         quoted(lines).text);
     else
-        judge_statement(judge, "%s lines %" PRIu64 "-%" PRIu64 " are %s", range.name, range.from,
-                        range.to, quoted(lines).text);
+        judge_statement(judge, "%s lines %" PRIu64 "-%" PRIu64 " are %s",
+                        shown_name(range.name).text, range.from, range.to, quoted(lines).text);
     judge_identity(judge, "file_lines:%" PRIu64 ":%s:%s", range.from, sha256_of(lines).hex,
                    range.name);
 }

@@ -149,13 +149,43 @@ const char *place_scope(const struct place *place) {
     return place->type == PLACE_FOLDER ? " (ignored files and symlinks aside)" : "";
 }
 
+static void add_escaped(struct buf *out, const char *text) {
+    for (; *text; text++) {
+        if (*text == '"' || *text == '\\')
+            buf_add_char(out, '\\');
+        buf_add_char(out, *text);
+    }
+}
+
 struct quoted quoted(struct bytes text) {
+    AUTO_BUF start = {0};
+    AUTO_BUF escaped = {0};
+    buf_append(&start, text.data, MIN_OF(text.len, 16 * KIB));
+    for (size_t at = 0; at <= start.len; at += strlen(buf_text(&start) + at) + 1) {
+        AUTO_FREE char *masked = credentials_hide(buf_text(&start) + at);
+        if (at > 0)
+            buf_add_char(&escaped, '\0');
+        add_escaped(&escaped, masked);
+    }
     AUTO_BUF valid = {0};
-    text_make_valid(&valid, bytes_from(text.data, MIN_OF(text.len, 16 * KIB)));
-    AUTO_FREE char *masked = credentials_hide(buf_text(&valid));
-    size_t len = utf8_prefix_len(bytes_of(masked), MAX_QUOTED_BYTES);
+    text_make_valid(&valid, buf_bytes(&escaped));
+    size_t len = utf8_prefix_len(buf_bytes(&valid), MAX_QUOTED_BYTES);
+    bool cut = len < valid.len || start.len < text.len;
+    while (cut && len > 0 && valid.data[len - 1] == '\\')
+        len--;
     struct quoted out;
-    snprintf(out.text, sizeof out.text, "\"%.*s\"%s", (int)len, masked,
-             masked[len] ? " [cut]" : "");
+    snprintf(out.text, sizeof out.text, "\"%.*s\"%s", (int)len, buf_text(&valid),
+             cut ? " [cut]" : "");
+    return out;
+}
+
+struct quoted shown_name(const char *name) {
+    bool plain = strlen(name) <= MAX_QUOTED_BYTES;
+    for (const char *c = name; *c && plain; c++)
+        plain = *c > ' ' && *c <= '~' && *c != '"' && *c != '\\';
+    if (!plain)
+        return quoted(bytes_of(name));
+    struct quoted out;
+    snprintf(out.text, sizeof out.text, "%s", name);
     return out;
 }

@@ -38,8 +38,10 @@ int place_list_files(struct folder *folder, const struct place *place, struct st
 /* What to add to a statement about all files at `place`: which ones it leaves out. */
 const char *place_scope(const struct place *place);
 
-/* Text in double quotes, with credentials masked, cut to fit a line. */
+/* Text in double quotes, escaped as in C, with credentials masked, cut to fit a line. */
 struct quoted {
     char text[820];
 };
 struct quoted quoted(struct bytes text);
+/* A path for a statement, quoted if it could be taken for some of the statement's words. */
+struct quoted shown_name(const char *name);

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "verifier/folder/shell.h"
 
+#include <ctype.h>
+
 enum { MAX_WRAPPERS = 8 };
 
 void recorded_runs_free(struct recorded_runs *runs) {
@@ -22,6 +24,27 @@ void recorded_runs_free(struct recorded_runs *runs) {
 void recorded_runs_release(struct recorded_runs **runs) {
     recorded_runs_free(*runs);
     *runs = NULL;
+}
+
+/* The length of the stand-in that starts at `text`, or 0. */
+static size_t stand_in_len(const char *text) {
+    if (text_starts_with(text, "[masked: ") || text_starts_with(text, "[forgotten]"))
+        return strcspn(text, "]\n") + (text[strcspn(text, "]\n")] == ']');
+    if (text_starts_with(text, "\\x") && isxdigit((uint8_t)text[2]) && isxdigit((uint8_t)text[3]))
+        return strlen("\\xff");
+    return text_starts_with(text, RUN_OUTPUT_GAP) ? strlen(RUN_OUTPUT_GAP) : 0;
+}
+
+bool recorded_run_printed(const struct recorded_run *run, const char *text) {
+    const char *piece = run->output;
+    for (const char *at = piece; run->output_cut && *at;) {
+        size_t len = stand_in_len(at);
+        if (len && bytes_contain(bytes_from(piece, (size_t)(at - piece)), text))
+            return true;
+        at += MAX_OF(len, (size_t)1);
+        piece = len ? at : piece;
+    }
+    return strstr(piece, text) != NULL;
 }
 
 const char *const *check_operands(const char *const *words) {
@@ -60,8 +83,7 @@ static bool unwrap(struct run_name *name) {
     }
     const char *const *words = strlist_argv(&last->words);
     const char *const *inner = check_operands(words);
-    if (last->words.count == 3 && text_equal(words[1], "-c") &&
-        (text_equal(words[0], "sh") || text_equal(words[0], "bash")))
+    if (shell_inner_line(last) && (text_equal(words[0], "sh") || shell_is_portable(words[2])))
         inner = words + 2;
     AUTO_BUF text = {0};
     if (inner)

@@ -3,6 +3,8 @@
 #pragma once
 #include "base/buf.h"
 
+#define RUN_OUTPUT_GAP "\n[...]\n"
+
 struct recorded_run {
     char *command; /* this and the next as run_name_of gives them */
     char *cwd;
@@ -11,7 +13,7 @@ struct recorded_run {
     char *altered; /* a file that changed while it ran, or NULL */
     char *at;
     char *output;    /* stdout and stderr, with credentials masked */
-    bool output_cut; /* or masked: it is not all that was printed */
+    bool output_cut; /* or masked or escaped: it is not just what was printed */
     int status;
 };
 
@@ -24,6 +26,10 @@ void recorded_runs_free(struct recorded_runs *runs); /* accepts NULL */
 void recorded_runs_release(struct recorded_runs **runs);
 #define AUTO_RUNS AUTO(recorded_runs_release) struct recorded_runs
 
+/* Whether `text` is in the kept output, and clear of what stands in for a gap, a secret or a byte
+ * that is not text. */
+bool recorded_run_printed(const struct recorded_run *run, const char *text);
+
 /* The same for any spelling of one command. */
 struct run_name {
     char *command;
@@ -31,7 +37,7 @@ struct run_name {
 };
 
 /* Names the shell line `text`, run in `cwd`. Quoting, a leading `cd DIR &&`, `sh -c` and
- * `reverify check --` make no difference. */
+ * `reverify check --` make no difference, nor does `bash -c` around a portable line. */
 struct run_name run_name_of(const char *text, const char *cwd);
 void run_name_release(struct run_name *name);
 #define AUTO_RUN_NAME AUTO(run_name_release) struct run_name

@@ -65,6 +65,7 @@ static void read_redirection(struct lexer *lexer) {
         lexer->word_is_target = true;
     end_word(lexer);
     size_t len = strspn(lexer->at, "<>&|");
+    lexer->line->redirects_both |= *lexer->at == '&';
     lexer->word_is_delimiter = len == 2 && text_starts_with(lexer->at, "<<");
     lexer->line->opaque |= lexer->word_is_delimiter;
     lexer->at += len + (lexer->word_is_delimiter && lexer->at[len] == '-');
@@ -150,11 +151,54 @@ void shell_release(struct shell_line *line) {
     *line = (struct shell_line){0};
 }
 
+const char *shell_inner_line(const struct shell_command *command) {
+    char *const *words = command->words.items;
+    bool is_shell = text_equal(words[0], "sh") || text_equal(words[0], "bash");
+    return is_shell && command->words.count == 3 && text_equal(words[1], "-c") ? words[2] : NULL;
+}
+
+/* The length of NAME in a word NAME=VALUE, else 0. */
+static size_t setting_name_len(const char *word) {
+    size_t len = 0;
+    while (isalpha((unsigned char)word[len]) || word[len] == '_' ||
+           (len > 0 && isdigit((unsigned char)word[len])))
+        len++;
+    return word[len] == '=' ? len : 0;
+}
+
+/* All of bash's own words but cd, true, false and exit, which are the same in any shell. */
+static bool is_bash_word(const char *word) {
+    static const char words[] =
+        " ! . alias bg bind break builtin caller case command compgen complete compopt continue "
+        "coproc declare dirs disown echo enable eval exec export fc fg for function getopts hash "
+        "help history if jobs kill let local logout mapfile popd printf pushd pwd read readarray "
+        "readonly return select set shift shopt source suspend test time times trap type typeset "
+        "ulimit umask unalias unset until wait while ";
+    AUTO_FREE char *spaced = xasprintf(" %s ", word);
+    return strstr(words, spaced) || strstr(word, "+=");
+}
+
+bool shell_is_portable(const char *text) {
+    AUTO_SHELL line = {0};
+    shell_parse(text, &line);
+    for (size_t i = 0; i < line.count; i++) {
+        const char *const *word = strlist_argv(&line.items[i].words);
+        while (*word && setting_name_len(*word))
+            word++;
+        if (line.items[i].redirected || (*word && is_bash_word(*word)))
+            return false;
+    }
+    return !line.opaque && !line.has_patterns && !strstr(text, "|&");
+}
+
 bool shell_status_covers_all(const struct shell_line *line) {
     for (size_t i = 0; i < line->count; i++) {
         const struct shell_command *command = &line->items[i];
+        AUTO_SHELL inner = {0};
+        if (shell_inner_line(command))
+            shell_parse(shell_inner_line(command), &inner);
         if ((command->link != SHELL_AND && command->link != SHELL_END) ||
-            text_equal(command->words.items[0], "!"))
+            text_equal(command->words.items[0], "!") || !shell_status_covers_all(&inner))
             return false;
     }
     return true;
@@ -177,4 +221,25 @@ void shell_join(struct buf *out, const char *const *words) {
         else
             text_shell_quote(out, *word);
     }
+}
+
+void shell_show(struct buf *out, const char *text) {
+    AUTO_SHELL line = {0};
+    AUTO_BUF joined = {0};
+    shell_parse(text, &line);
+    const char *const *word = line.count == 1 ? strlist_argv(&line.items[0].words) : NULL;
+    if (word)
+        shell_join(&joined, word);
+    if (!word || !text_equal(buf_text(&joined), text)) {
+        buf_add(out, text);
+        return;
+    }
+    for (; word[0] && word[1] && (setting_name_len(*word) || text_equal(*word, "!")); word++) {
+        size_t len = setting_name_len(*word) + 1;
+        buf_append(out, *word, len);
+        if ((*word)[len])
+            text_shell_quote(out, *word + len);
+        buf_add_char(out, ' ');
+    }
+    shell_join(out, word);
 }

@@ -27,6 +27,8 @@ struct shell_line {
      * group, a here-document or an open quote, or it is over the limit. */
     bool opaque;
     bool has_patterns; /* an unquoted wildcard, brace or tilde */
+    /* It has `&>`, where bash redirects both outputs and a plain sh starts a background job. */
+    bool redirects_both;
 };
 
 /* Start from {0}. */
@@ -36,5 +38,11 @@ void shell_release(struct shell_line *line);
 
 /* Whether exit status 0 of the line means that each of its commands gave 0. */
 bool shell_status_covers_all(const struct shell_line *line);
+/* Whether bash and a plain sh are known to do the same with `text`. */
+bool shell_is_portable(const char *text);
+/* The line of `sh -c LINE` or `bash -c LINE`, or NULL for another command. */
+const char *shell_inner_line(const struct shell_command *command);
 /* Appends `words`, which end with NULL, quoted only where a shell needs it. */
 void shell_join(struct buf *out, const char *const *words);
+/* Appends `text`. If shell_join made it, a leading `!` or NAME=VALUE loses its quotes again. */
+void shell_show(struct buf *out, const char *text);

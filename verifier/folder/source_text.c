@@ -11,10 +11,19 @@ static bool has_wide_mark(struct bytes saved) {
            (bytes_le32(saved, 0, &start) && start == 0xfffe0000);
 }
 
+/* A list of words that end in NUL decodes as UTF-16 too, so nearly every pair must have a zero. */
+static bool looks_like_utf16(struct bytes saved) {
+    size_t full_pairs = 0;
+    for (size_t i = 0; i + 1 < saved.len; i += 2)
+        full_pairs += saved.data[i] && saved.data[i + 1];
+    return full_pairs <= saved.len / 20;
+}
+
 static bool needs_decoding(struct bytes saved) {
+    if (memchr(saved.data, '\0', MIN_OF(saved.len, (size_t)2)))
+        return looks_like_utf16(saved);
     return bytes_start_with(saved, "\xef\xbb\xbf") || has_wide_mark(saved) ||
-           memchr(saved.data, '\r', saved.len) ||
-           memchr(saved.data, '\0', MIN_OF(saved.len, (size_t)2));
+           memchr(saved.data, '\r', saved.len);
 }
 
 static void drop_carriage_returns(struct buf *text) {
@@ -52,11 +61,43 @@ static bool is_ascii(struct bytes text) {
     return true;
 }
 
+static void add_unit(struct buf *out, uint32_t unit, unsigned width, bool big_endian) {
+    for (unsigned i = 0; i < width; i++)
+        buf_add_char(out, (char)(unit >> 8 * (big_endian ? width - 1 - i : i)));
+}
+
+/* Not by iconv, which would load a module for each binary file of a tree. */
+static void add_wide(struct buf *out, struct bytes text, unsigned width, bool big_endian) {
+    uint32_t c = 0;
+    for (size_t len; text.len > 0 && (len = utf8_decode(text, &c)); text = bytes_after(text, len)) {
+        if (width == 2 && c > 0xffff) {
+            add_unit(out, 0xd800 | (c - 0x10000) >> 10, width, big_endian);
+            c = 0xdc00 | (c & 0x3ff);
+        }
+        add_unit(out, c, width, big_endian);
+    }
+}
+
+/* The longest line of `wanted` is enough to look for, and is the same with any line ends. */
+static bool holds_in_wide_form(struct bytes text, struct bytes wanted) {
+    struct bytes longest = bytes_of("");
+    for (struct bytes line; bytes_next_line(&wanted, &line);)
+        longest = line.len > longest.len ? line : longest;
+    for (unsigned form = 0; form < 4; form++) {
+        AUTO_BUF wide = {0};
+        add_wide(&wide, longest, form < 2 ? 2 : 4, form % 2);
+        if (wide.len > 0 && memmem(text.data, text.len, wide.data, wide.len))
+            return true;
+    }
+    return false;
+}
+
 int source_text_check_encoding(const char *name, struct bytes text, struct bytes wanted,
                                struct error *err) {
-    /* An 8-bit encoding such as Latin-1 agrees with UTF-8 on ASCII. With a NUL it is no text. */
+    /* An 8-bit encoding such as Latin-1 agrees with UTF-8 on ASCII, and has no NUL. */
     if (has_wide_mark(text) ||
-        (!is_ascii(wanted) && !memchr(text.data, '\0', text.len) && !utf8_is_valid(text)))
+        (memchr(text.data, '\0', text.len) ? holds_in_wide_form(text, wanted)
+                                           : !is_ascii(wanted) && !utf8_is_valid(text)))
         return error_set(err, ERROR_INPUT,
                          "'%s' is not UTF-8, so it may hold that text in other bytes", name);
     return 0;

@@ -189,6 +189,10 @@ static int search_files(struct search *search, const struct strlist *names, stru
                     buf_add(&search->doubt, err->message);
             } else if (source_find_word(buf_bytes(&text), search->word, &at)) {
                 strlist_add(&candidates, names->items[next]);
+            } else if (search->doubt.len == 0 &&
+                       source_text_check_encoding(names->items[next], buf_bytes(&text),
+                                                  bytes_of(search->word), err) < 0) {
+                buf_add(&search->doubt, err->message);
             }
         }
         if (weigh_files(search, &candidates, err) < 0)
@@ -213,7 +217,8 @@ static void describe(struct judge *judge, const struct arg *arg, const char *qua
                      const struct place *place) {
     const char *type = arg[TYPE].given ? arg[TYPE].text : "symbol";
     judge_statement(judge, "%s defines the %s %s",
-                    text_equal(place->name, ".") ? "some file" : place->name, type, qualified);
+                    text_equal(place->name, ".") ? "some file" : shown_name(place->name).text, type,
+                    qualified);
     judge_identity(judge, "symbol_defined:%s:%s:%s", qualified, type, place->name);
 }
 
