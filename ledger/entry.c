@@ -1,5 +1,6 @@
 #include "ledger/entry.h"
 
+#include "base/number.h"
 #include "base/text.h"
 #include "verifier/target.h"
 
@@ -17,14 +18,21 @@ bool entry_is_refutation(const cJSON *entry) {
 }
 
 char *entry_key(const struct result *result) {
-    return result->member ? xasprintf("%s\n%s", result->member, result->identity)
-                          : xstrdup(result->identity);
+    AUTO_BUF key = {0};
+    if (result->member)
+        buf_printf(&key, "%s\n", result->member);
+    buf_add(&key, result->identity);
+    if (result->slice)
+        buf_printf(&key, "\t%s", result->slice);
+    return buf_take(&key);
 }
 
 cJSON *entry_premise(const struct result *result) {
     cJSON *stored = json_new_object();
     json_add(stored, "claim", result_bare_claim(result));
     json_add_text(stored, "identity", result->identity);
+    if (result->slice)
+        json_add_text(stored, "slice", result->slice);
     return stored;
 }
 
@@ -56,6 +64,8 @@ cJSON *entry_from_result(const struct report *report, const struct result *resul
     AUTO_JSON *entry = entry_premise(result);
     json_add_text(entry, "grade", entry_grade(result));
     json_add_text(entry, "statement", result->statement);
+    if (result->seeded)
+        json_add_hex(entry, "seed", result->seed);
     if (result->rests_on)
         json_add(entry, "rests_on", json_copy(result->rests_on));
     /* A file's key is its content, so what held about it cannot stop holding. */
@@ -64,8 +74,22 @@ cJSON *entry_from_result(const struct report *report, const struct result *resul
     return json_take(&entry);
 }
 
+struct settings {
+    struct claim_setting *items;
+    size_t count, capacity;
+};
+
+static void settings_release(struct settings *settings) {
+    free(settings->items);
+}
+
 /* Without ids, one entry cannot refer to another of the batch. */
-static void add_claim(cJSON *claims, const cJSON *stored) {
+static void add_claim(cJSON *claims, struct settings *settings, const cJSON *stored) {
+    struct claim_setting setting = {json_text(stored, "slice")};
+    /* Other random inputs may miss the counterexample. A pass has to stand up to them. */
+    setting.has_seed = entry_is_refutation(stored) &&
+                       number_parse_u64(json_text_or(stored, "seed", ""), &setting.seed);
+    ARRAY_PUSH(*settings, setting);
     cJSON *claim = json_add(claims, NULL, json_copy(json_get(stored, "claim")));
     if (cJSON_IsObject(claim)) {
         json_remove(claim, "id");
@@ -98,17 +122,20 @@ int entries_rejudge(struct target *target, const cJSON *entries,
                     const struct verify_options *options, struct rejudging *out,
                     struct error *err) {
     *out = (struct rejudging){.claims = json_new_array()};
+    AUTO(settings_release) struct settings settings = {0};
     const cJSON *entry, *premise;
     cJSON_ArrayForEach (entry, entries) {
-        add_claim(out->claims, entry);
+        add_claim(out->claims, &settings, entry);
         const cJSON *premises = json_get(entry, "premises");
         cJSON_ArrayForEach (premise, premises) {
-            add_claim(out->claims, premise);
+            add_claim(out->claims, &settings, premise);
         }
     }
     if (!out->claims->child)
         return 0;
-    out->report = verify_claims(target, out->claims, options, err);
+    struct verify_options as_stored = *options;
+    as_stored.settings = settings.items;
+    out->report = verify_claims(target, out->claims, &as_stored, err);
     if (!out->report)
         return -1;
     out->items = xcalloc(out->report->count, sizeof *out->items);

@@ -3,7 +3,9 @@
  *     {"grade": "VERIFIED", "claim": {...}, "identity": "...", "statement": "...",
  *      "rests_on": {path: hash}, "premises": [{"claim": ..., "identity": ...}]}
  *
- * The grade is a tier, OBSERVED or REFUTED. The last two keys are for folders alone. */
+ * The grade is a tier, OBSERVED or REFUTED. The last two keys are for folders alone. An entry or a
+ * premise about one architecture of a universal file also has "slice", and an entry that rests on
+ * random inputs has "seed". */
 #pragma once
 #include "verifier/verify.h"
 

@@ -1,6 +1,7 @@
 #include "ledger/intake.h"
 
 #include "base/file.h"
+#include "base/map.h"
 #include "base/path.h"
 #include "base/project_dir.h"
 #include "base/text.h"
@@ -13,6 +14,41 @@
 /* The Python tool keeps ledger/<the first 24 digits of the SHA-256>.json. */
 enum { PYTHON_NAME_DIGITS = 24, PYTHON_SCHEMA = 1, PYTHON_MAX_BYTES = 256 << 20 };
 static const char python_folder[] = "ledger";
+
+/* 1 if the ledger has a counterexample under `key` that still stands, or cannot be run here. */
+static int is_disproved(struct ledger *ledger, struct target *target, const struct subject *subject,
+                        const char *key, struct error *err) {
+    AUTO_JSON *stored = json_new_array();
+    AUTO(rejudging_release) struct rejudging judged = {0};
+    const struct verify_options options = {.skip_weights = true};
+    if (store_find_refutation(ledger, subject, key, stored, err) < 0 ||
+        entries_rejudge(target, stored, &options, &judged, err) < 0)
+        return -1;
+    return judged.count > 0 && judged.items[0].result->verdict != VERDICT_VERIFIED;
+}
+
+int intake_write(struct ledger *ledger, struct target *target, const struct subject *subject,
+                 struct store_batch *batch, struct error *err) {
+    AUTO_MAP refuted = {0};
+    for (cJSON *item = batch->entries ? batch->entries->child : NULL, *next; item; item = next) {
+        next = item->next;
+        const cJSON *entry = json_get(item, "entry");
+        const char *key = json_text(item, "key");
+        if (!json_get(entry, "seed"))
+            continue;
+        if (entry_is_refutation(entry)) {
+            *map_slot(&refuted, bytes_of(key)) = 1;
+            continue;
+        }
+        int disproved =
+            map_find(&refuted, bytes_of(key)) ? 1 : is_disproved(ledger, target, subject, key, err);
+        if (disproved < 0)
+            return -1;
+        if (disproved)
+            cJSON_Delete(cJSON_DetachItemViaPointer(batch->entries, item));
+    }
+    return store_write(ledger, subject, batch, err);
+}
 
 static void admit(struct store_batch *batch, const struct rejudging *judged,
                   const struct rejudged *item, struct ledger_imported *tally) {
@@ -47,7 +83,7 @@ int intake_entries(struct ledger *ledger, struct target *target, const cJSON *en
     struct store_batch batch = {.python_stamp = python_stamp, .added = &tally->added};
     for (size_t i = 0; i < judged.count; i++)
         admit(&batch, &judged, &judged.items[i], tally);
-    return store_write(ledger, &subject, &batch, err);
+    return intake_write(ledger, target, &subject, &batch, err);
 }
 
 bool intake_is_python_file(const cJSON *document) {

@@ -19,3 +19,7 @@ int intake_subject(struct ledger *ledger, struct target *target, struct subject 
                    struct error *err);
 /* Takes in each of the Python tool's files whose target is still at a path that it names. */
 int intake_python_folder(struct ledger *ledger, struct error *err);
+
+/* As store_write, but a pass on random inputs does not replace a counterexample that it missed. */
+int intake_write(struct ledger *ledger, struct target *target, const struct subject *subject,
+                 struct store_batch *batch, struct error *err);

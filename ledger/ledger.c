@@ -78,7 +78,7 @@ int ledger_record(struct ledger *ledger, struct target *target, const struct rep
         if (result->verdict != VERDICT_VERIFIED || result->weight > 0 || result->known || says_more)
             store_batch_add(&batch, result, entry_from_result(report, result, subject.is_folder));
     }
-    return store_write(ledger, &subject, &batch, err);
+    return intake_write(ledger, target, &subject, &batch, err);
 }
 
 int ledger_index(struct ledger *ledger, struct target *target, struct ledger_index *out,

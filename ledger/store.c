@@ -182,6 +182,18 @@ static void read_entry(sqlite3_stmt *row, void *data) {
     json_add(page->entries, NULL, entry);
 }
 
+int store_find_refutation(struct ledger *ledger, const struct subject *subject, const char *key,
+                          cJSON *entries, struct error *err) {
+    int64_t row = 0;
+    struct page page = {entries, &row};
+    struct sql_call call = {"SELECT id, entry, grade FROM facts WHERE target = " TARGET_ID
+                            " AND key = ?2 AND refuted",
+                            {SQL_TEXT(subject->key), SQL_TEXT(key)},
+                            read_entry,
+                            &page};
+    return query(ledger, &call, err) < 0 ? -1 : 0;
+}
+
 /* `text` as it stands inside a stored entry. */
 static char *as_stored(const char *text) {
     AUTO_BUF quoted = {0};
@@ -322,11 +334,13 @@ static void count_row(UNUSED sqlite3_stmt *row, void *count) {
 int ledger_forget(struct ledger *ledger, const char *text, uint64_t *removed, struct error *err) {
     *removed = 0;
     AUTO_FREE char *stored = as_stored(text);
+    AUTO_FREE char *in_statement = as_stored(stored); /* which has escapes of its own */
     AUTO_BUF hex = {0};
     buf_add_hex(&hex, bytes_of(text));
     struct sql_call calls[] = {
-        {"DELETE FROM facts WHERE instr(entry, ?1) OR instr(entry, ?2) RETURNING 1",
-         {SQL_TEXT(stored), SQL_TEXT(buf_text(&hex))},
+        {"DELETE FROM facts WHERE instr(entry, ?1) OR instr(entry, ?2) OR instr(entry, ?3) "
+         "RETURNING 1",
+         {SQL_TEXT(stored), SQL_TEXT(buf_text(&hex)), SQL_TEXT(in_statement)},
          count_row,
          removed},
         {"DELETE FROM labels WHERE (target, key) NOT IN (SELECT target, key FROM facts)"},

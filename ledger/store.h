@@ -36,6 +36,9 @@ int store_write(struct ledger *ledger, const struct subject *subject,
 
 /* Whether it is stored as verified or observed. */
 bool store_has_fact(struct ledger *ledger, const struct subject *subject, const char *key);
+/* Adds to `entries` the refutation that is filed under `key`, if there is one. */
+int store_find_refutation(struct ledger *ledger, const struct subject *subject, const char *key,
+                          cJSON *entries, struct error *err);
 /* Whether the Python tool's file with this stamp has been taken in: 1, 0 or -1. */
 int store_has_python_stamp(struct ledger *ledger, const struct subject *subject, const char *stamp,
                            struct error *err);

@@ -37,13 +37,14 @@ static void add_part(struct buf *line, const char *text, size_t max_bytes) {
 }
 
 /* Claims about a folder name their own paths. */
-static void add_statement(struct buf *line, const struct viewing *viewing,
-                          const struct result *result, const char *statement) {
-    const char *name = result->member;
-    if (!viewing->subject.is_folder)
-        name = viewing->subject.path ? path_name(viewing->subject.path) : "bytes";
-    if (name) {
-        add_part(line, name, result->member ? MAX_PART_BYTES : MAX_NAME_BYTES);
+static void add_statement(struct buf *line, const struct viewing *viewing, const char *statement) {
+    const char *given = viewing->query->name, *path = viewing->subject.path;
+    if (!viewing->subject.is_folder) {
+        add_part(line,
+                 given  ? given
+                 : path ? path_name(path)
+                        : "bytes",
+                 given ? MAX_PART_BYTES : MAX_NAME_BYTES);
         buf_add(line, ": ");
     }
     add_part(line, statement, MAX_PART_BYTES);
@@ -62,7 +63,7 @@ static void show(struct viewing *viewing, const struct result *result) {
     bool refuted = result->verdict == VERDICT_REFUTED;
     AUTO_BUF line = {0};
     buf_printf(&line, "[%s] ", entry_grade(result));
-    add_statement(&line, viewing, result, result->statement);
+    add_statement(&line, viewing, result->statement);
     if (result_needs_detail(result)) {
         buf_add(&line, " => ");
         add_part(&line, result->detail, MAX_PART_BYTES);
@@ -79,13 +80,13 @@ static void show_stale(struct viewing *viewing, const struct rejudged *item) {
     bool was_observed = json_text_is(item->entry, "grade", verdict_name(VERDICT_OBSERVED));
     AUTO_BUF line = {0};
     buf_add(&line, "[STALE] ");
-    add_statement(&line, viewing, item->result,
+    add_statement(&line, viewing,
                   was_observed ? json_text_or(item->entry, "statement", "")
                                : item->result->statement);
     buf_add(&line, " => ");
     if (failed != item->result) {
         buf_add(&line, "depends on: ");
-        add_statement(&line, viewing, failed, failed->statement);
+        add_statement(&line, viewing, failed->statement);
         buf_add(&line, " => ");
     }
     add_part(&line, failed->verdict == VERDICT_OBSERVED ? "changed" : failed->detail,

@@ -119,7 +119,11 @@ static int view_other(const struct chain *chain, struct ledger *ledger,
         return 0;
     }
     AUTO(ledger_view_release) struct ledger_view more = {0};
-    if (ledger_view(ledger, target, query, &more, err) < 0)
+    /* Two builds of a program have the same name. */
+    const char *inside = path_below(folder_path(chain->look), item->path);
+    struct ledger_query named = *query;
+    named.name = inside ? inside : item->path;
+    if (ledger_view(ledger, target, &named, &more, err) < 0)
         return -1;
     AUTO_BUF suffix = {0};
     if (!item->sha256) {

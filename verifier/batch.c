@@ -35,6 +35,18 @@ static bool choose_subject(struct judge *judge) {
     return true;
 }
 
+static bool choose_slice(struct judge *judge) {
+    if (!judge->setting.slice)
+        return true;
+    struct error err;
+    struct target *chosen = target_in_slice(judge->target, judge->setting.slice, &err);
+    if (chosen)
+        judge->target = chosen;
+    else
+        judge_inconclusive(judge, "%s", err.message);
+    return chosen != NULL;
+}
+
 static void describe_by_default(struct judge *judge) {
     struct result *result = judge->result;
     if (result->identity && result->statement)
@@ -62,9 +74,10 @@ static void turn_into_observation(struct judge *judge) {
 static void name_slice(struct judge *judge) {
     bool was_read = judge->parts && target_is_loaded(judge->target);
     const struct binary *binary = was_read ? target_binary(judge->target, NULL) : NULL;
-    if (binary && binary->slice_count > 1)
-        judge_statement(judge, "in the %s slice, %s", binary->slice->name,
-                        judge->result->statement);
+    if (!binary || binary->slice_count < 2)
+        return;
+    judge->result->slice = xstrdup(binary->slice->name);
+    judge_statement(judge, "in the %s slice, %s", binary->slice->name, judge->result->statement);
 }
 
 static void run(struct judge *judge) {
@@ -75,7 +88,7 @@ static void run(struct judge *judge) {
     } else if (judge->batch->evidence_bytes > VERIFY_MAX_EVIDENCE_BYTES) {
         judge_inconclusive(judge,
                            "the report's evidence is over the limit of 1 GiB; split the claims");
-    } else if (choose_subject(judge)) {
+    } else if (choose_subject(judge) && choose_slice(judge)) {
         result->weight = result->kind->weight;
         result->verdict = result->kind->judge(judge, judge->claim.args);
     }
@@ -100,6 +113,8 @@ static uint64_t text_bytes(const cJSON *node) {
 void batch_judge(struct batch *batch, struct result *result) {
     struct searches own = {0};
     struct judge judge = {batch, batch->target, result, &batch->searches};
+    if (batch->options->settings)
+        judge.setting = batch->options->settings[result - batch->report->results];
     struct error err;
     result->id = claim_id_text(claim_member(result->claim, "id"));
     result->evidence = json_new_object();

@@ -36,6 +36,7 @@ struct judge {
     struct result *result;
     struct searches *searches;
     struct claim claim;
+    struct claim_setting setting;
     unsigned parts; /* of the binary, that the verdict rests on */
 };
 

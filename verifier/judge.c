@@ -66,6 +66,13 @@ const struct verify_options *judge_options(const struct judge *judge) {
     return judge->batch->options;
 }
 
+uint64_t judge_seed(struct judge *judge) {
+    judge->result->seeded = true;
+    judge->result->seed =
+        judge->setting.has_seed ? judge->setting.seed : judge_options(judge)->seed;
+    return judge->result->seed;
+}
+
 const cJSON *judge_claim(const struct judge *judge) {
     return judge->result->claim;
 }

@@ -23,6 +23,7 @@ struct target *judge_target(struct judge *judge);
 MUST_USE bool judge_bytes(struct judge *judge, struct bytes *out);
 const struct binary *judge_binary(struct judge *judge); /* FORMAT_RAW for an unknown format */
 const struct verify_options *judge_options(const struct judge *judge);
+uint64_t judge_seed(struct judge *judge); /* for random inputs; the result remembers it */
 /* The claim as written. Its `next` leads to those of the batch that are still to be judged. */
 const cJSON *judge_claim(const struct judge *judge);
 /* The claim has `observe: true`. A kind may ignore this: VERIFIED and REFUTED become OBSERVED,

@@ -39,6 +39,8 @@ struct target {
     } caches;
     struct target *members[KEPT_MEMBERS]; /* of a folder, the latest first */
     bool may_have_changed;                /* of a member, since an earlier batch read it */
+    const struct target *whole;           /* whose bytes these are, or NULL */
+    struct target *next_slice;            /* the same bytes, borrowed, with another slice chosen */
 };
 
 static struct target *target_new(enum target_type type, const char *label) {
@@ -118,6 +120,7 @@ void target_close(struct target *target) {
         return;
     for (size_t i = 0; i < KEPT_MEMBERS; i++)
         target_close(target->members[i]);
+    target_close(target->next_slice);
     drop_caches(target, true);
     free(target->caches.items);
     binary_close(target->binary);
@@ -146,6 +149,32 @@ int target_select_slice(struct target *target, const char *slice, struct error *
     return error_set(err, ERROR_INPUT,
                      "'%.200s' is not a universal file and has no slice '%s'; leave out the slice",
                      target->label, slice);
+}
+
+struct target *target_in_slice(struct target *target, const char *name, struct error *err) {
+    const struct binary *binary = target_binary(target, err);
+    if (!binary)
+        return NULL;
+    struct target **link = &target;
+    for (; *link; link = &(*link)->next_slice)
+        if ((*link)->binary->slice && text_equal((*link)->binary->slice->name, name))
+            return *link;
+    bool listed = false;
+    for (size_t i = 0; i < binary->slice_count; i++)
+        listed |= text_equal(binary->slices[i].name, name);
+    if (!listed) {
+        error_set(err, ERROR_INPUT, "'%.200s' has no slice '%.40s'", target->label, name);
+        return NULL;
+    }
+    AUTO(target_release) struct target *other = target_new(target->type, target->label);
+    string_replace(&other->path, target->path);
+    other->whole = target;
+    other->bytes = target->bytes;
+    other->sha256 = target->sha256;
+    other->loaded = true;
+    if (target_select_slice(other, name, err) < 0)
+        return NULL;
+    return *link = memory_take(&other);
 }
 
 enum target_type target_type(const struct target *target) {
@@ -216,7 +245,8 @@ const struct binary *target_binary(struct target *target, struct error *err) {
 }
 
 int target_check_unchanged(const struct target *target, struct error *err) {
-    if (!target->mapping || !live_file_has_changed(target->mapping))
+    const struct live_file *mapping = (target->whole ? target->whole : target)->mapping;
+    if (!mapping || !live_file_has_changed(mapping))
         return 0;
     return error_set(err, ERROR_INPUT, "'%s' changed while it was read; try again, or use a copy",
                      target->label);
@@ -291,6 +321,8 @@ void *target_cached(struct target *target, const struct target_cache *cache, str
 
 void target_end_batch(struct target *target) {
     drop_caches(target, false);
+    if (target->next_slice)
+        target_end_batch(target->next_slice);
     for (size_t i = 0; i < KEPT_MEMBERS && target->members[i]; i++) {
         target->members[i]->may_have_changed = true;
         target_end_batch(target->members[i]);

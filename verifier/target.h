@@ -25,6 +25,9 @@ void target_release(struct target **target); /* for AUTO */
  * applies to the universal files in it. Fails if a file has no such slice. */
 int target_select_slice(struct target *target, const char *slice, struct error *err);
 
+/* The same file, read by its slice `name`. It lives as long as `target`, which it may be. */
+struct target *target_in_slice(struct target *target, const char *name, struct error *err);
+
 enum target_type target_type(const struct target *target);
 const char *target_label(const struct target *target); /* as the user named it */
 const char *target_path(const struct target *target);  /* absolute; NULL unless file or folder */

@@ -96,6 +96,7 @@ void report_free(struct report *report) {
         free(result->broader);
         free(result->statement);
         free(result->member);
+        free(result->slice);
         free(result->depends_on);
         cJSON_Delete(result->evidence);
         cJSON_Delete(result->rests_on);

@@ -34,8 +34,11 @@ struct result {
     char *statement;  /* what was claimed or observed */
     struct span span; /* the bytes that it is about */
     char *member;     /* the file of a folder that `target` named, or NULL */
+    char *slice;      /* of a universal file, if the verdict rests on one; else NULL */
     cJSON *rests_on;  /* folders: {path or word: hash}, or NULL */
     size_t *depends_on, dependency_count; /* indexes of results in this report */
+    bool seeded;                          /* the verdict rests on random inputs, drawn from: */
+    uint64_t seed;
 
     double weight; /* 0 unless verified */
     struct weight_basis basis;
@@ -49,6 +52,13 @@ struct result {
     struct span located_span;  /* where a refuted claim's bytes really are */
 };
 
+/* How a stored claim was judged, where that is not how the batch is. */
+struct claim_setting {
+    const char *slice; /* NULL for the target's */
+    bool has_seed;
+    uint64_t seed;
+};
+
 /* All zeros is a valid choice. Everything is borrowed for the call. */
 struct verify_options {
     double min_information;
@@ -59,6 +69,7 @@ struct verify_options {
     void *is_known_data;
     const struct recorded_runs *runs; /* for command_result */
     struct folder *folder;            /* one look at the target folder, to share between batches */
+    const struct claim_setting *settings; /* one for each claim, or NULL */
     uint64_t deadline_ms;   /* by clock_monotonic_ms: a claim not begun by then is undecided */
     bool allow_native_exec; /* kinds may compile and run a claim's code */
     uint64_t seed;          /* for random inputs; the receipt names it */

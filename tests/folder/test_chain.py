@@ -1,7 +1,6 @@
 """Checking, progress and # WORKSPACE through the real hook, with the agent CLI's side played."""
 
 import json
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -140,11 +139,12 @@ def test_facts_recorded_through_mcp_join_the_chain():
 
 
 def test_facts_recorded_about_a_binary_follow_it():
-    session = start(lambda project: shutil.copy("/usr/bin/true", project / "tool"))
+    session = start()
+    session.run("mkdir debug && cp /usr/bin/true debug/tool")
     claim = json.dumps({"kind": "string_present", "value": "coreutils"})
-    session.run(f"CLAUDE_CODE_SESSION_ID={session.id} reverify verify tool --record --claim '{claim}'")
+    session.run(f"CLAUDE_CODE_SESSION_ID={session.id} reverify verify debug/tool --record --claim '{claim}'")
     (line,) = section(session.roll_over(handoff())[1], "ESTABLISHED")
-    assert "tool" in line and "coreutils" in line
-    session.run("echo >> tool")
+    assert line.startswith("[VERIFIED] debug/tool: ") and "coreutils" in line
+    session.run("echo >> debug/tool")
     opening = session.roll_over(handoff())[1]
     assert section(opening, "ESTABLISHED") == [] and "has changed" in section(opening, "STALE")[0]

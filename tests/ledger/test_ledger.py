@@ -255,3 +255,37 @@ def test_the_python_tools_file_is_picked_up_and_left_untouched(python_file, show
     assert show()["facts"] == 0 and python_file.read_bytes() == before
     done = reverify("ledger", "import", python_file, "--json", status=2)
     assert json.loads(done.stdout)["added"] == 3
+
+
+# Returns whether x0 cubed is 0x12345 cubed, which no search solves.
+NEEDLE = "89f80fafc70fafc73d" + (0x12345**3 % 2**32).to_bytes(4, "little").hex() + "0f94c00fb6c0c3"
+
+
+def test_a_test_that_misses_a_counterexample_does_not_replace_it(record, show, tmp_path):
+    (tmp_path / "sample.bin").write_bytes(bytes.fromhex(NEEDLE))
+    claim = {"kind": "behavior_equiv", "offset": 0, "expr": "0", "args": 1, "bits": 32}
+    disproof = {**claim, "inputs": [[0x12345]]}
+    for claims in ([disproof, claim], [claim]):
+        assert record(*claims)["verified"] == 1
+        view = show()
+        assert (view["established"], len(view["known_false"])) == ([], 1)
+
+
+def test_a_refutation_is_judged_again_with_the_seed_that_found_it(reverify, show, tmp_path):
+    (tmp_path / "sample.bin").write_bytes(bytes.fromhex("31c0c3"))
+    rare = "(x0 * 0x9e3779b1 * (x0 >> 7) * x0 ^ x0 >> 3) % 4001 == 77"
+    claim = json.dumps({"kind": "behavior_equiv", "offset": 0, "expr": rare, "bits": 32})
+
+    def status(seed, *more):
+        return reverify("verify", "sample.bin", "--seed", seed, "--claim", claim, *more).returncode
+
+    assert status(0) == 0
+    next(seed for seed in range(1, 50) if status(seed, "--record") == 2)
+    assert len(show()["known_false"]) == 1
+    assert status(0, "--record") == 0
+    assert show()["established"] == []
+
+
+def test_a_file_of_a_folder_is_named_once(record, show):
+    record({**true_claim(0), "target": "sample.bin"}, target=".")
+    assert show(target=".")["established"][0].count("sample.bin") == 1

@@ -75,6 +75,21 @@ TEST(forgetting_leaves_no_trace) {
     }
 }
 
+TEST(forgetting_finds_text_that_a_statement_escapes) {
+    AUTO(bench_release) struct bench bench = bench_new();
+    AUTO_FREE char *path = path_join(bench.folder, "a.txt");
+    assert_int_equal(file_write_atomic(path, bytes_of("say \"a\\b\""), 0600, NULL), 0);
+    AUTO(target_release) struct target *folder = target_open_path(bench.folder, NULL);
+    AUTO_JSON *claims =
+        json_parse(bytes_of("[{\"kind\":\"file_lines\",\"path\":\"a.txt\",\"from\":1}]"), NULL);
+    AUTO(report_release) struct report *report =
+        verify_claims(folder, claims, &(struct verify_options){0}, NULL);
+    assert_int_equal(ledger_record(bench.ledger, folder, report, NULL, NULL, NULL), 0);
+    uint64_t removed;
+    assert_int_equal(ledger_forget(bench.ledger, "\"a\\b\"", &removed, NULL), 0);
+    assert_int_equal(removed, 1);
+}
+
 TEST(a_fact_is_kept_after_the_folder_was_removed) {
     AUTO(bench_release) struct bench bench = bench_new();
     record(&bench, "Jackdaws", NULL);
@@ -102,6 +117,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_chain_adopts_what_it_recorded_or_used),
         cmocka_unit_test(forgetting_leaves_no_trace),
+        cmocka_unit_test(forgetting_finds_text_that_a_statement_escapes),
         cmocka_unit_test(a_fact_is_kept_after_the_folder_was_removed),
         cmocka_unit_test(sections_share_any_bound),
     };

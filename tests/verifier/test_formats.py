@@ -166,3 +166,19 @@ def test_universal_file(reverify, report, expect, sample, tmp_path):
     asked = ("--slice", "ppc", "--claim", json.dumps(lazy))
     assert "x86_64, arm64" in reverify("verify", "both", *asked, status=1).stderr
     assert "not a universal file" in reverify("verify", sample("elf-x86"), *asked, status=1).stderr
+
+
+@pytest.mark.parametrize("target, more", [("both", {}), (".", {"target": "both"})])
+def test_the_ledger_judges_a_claim_by_its_own_slice(reverify, sample, tmp_path, target, more):
+    linked.run(tmp_path, "llvm-lipo-14", "-create", sample("macho-arm64-chained"), sample("macho-x86_64"),
+               "-output", "both")
+    claim = json.dumps(section("__la_symbol_ptr", **more))
+    for name, status in (("x86_64", 0), ("arm64", 2)):
+        reverify("verify", target, "--record", "--slice", name, "--claim", claim, status=status)
+    exported = reverify("ledger", "export", status=0).stdout
+    reverify("ledger", target, "--clear", status=0)
+    reverify("ledger", "import", "-", input=exported, status=0)
+    view = json.loads(reverify("ledger", target, "--json", status=0).stdout)
+    (fact,), (refutation,) = view["established"], view["known_false"]
+    assert fact.startswith("[VERIFIED] both: in the x86_64 slice, ")
+    assert refutation.startswith("[REFUTED] both: in the arm64 slice, ")

@@ -26,7 +26,7 @@ static enum verdict present(struct judge *judge, struct equiv_finding *finding) 
 
 static enum verdict run(struct judge *judge, struct equiv_request *request) {
     request->allowed = judge_options(judge)->allow_native_exec;
-    request->seed = judge_options(judge)->seed;
+    request->seed = judge_seed(judge);
     judge_inline(judge, request->reference);
     judge_statement(judge, "%s in the source %.12s behaves as %s%.12s",
                     request->function ? request->function : "the program",

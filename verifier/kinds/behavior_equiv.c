@@ -322,7 +322,7 @@ static enum verdict judge_behavior_equiv(struct judge *judge, const struct arg *
     struct subject_args where = {&arg[OFFSET], &arg[LENGTH], &arg[SPACE], &arg[CODE], &arg[ARCH]};
     if (!subject_from_claim(judge, where, &comparison->subjects[SIDE_ORIGINAL]))
         return VERDICT_INCONCLUSIVE;
-    comparison->job.seed = judge_options(judge)->seed;
+    comparison->job.seed = judge_seed(judge);
 
     struct error err = {0};
     struct compare_result result;
