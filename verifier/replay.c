@@ -105,6 +105,7 @@ static void compare_evidence(const struct comparison *pair) {
 /* Other versions may word and weigh things otherwise, so they are held to their verdicts alone. */
 static bool compare_tools(const struct comparison *whole) {
     bool same = !compare(whole, "receipt.reverify", whole->notes);
+    same &= !compare(whole, "receipt.wording", whole->notes);
     return !compare(whole, "receipt.engines", whole->notes) && same;
 }
 

@@ -6,12 +6,16 @@
 
 #include <sys/utsname.h>
 
+/* Raise it when a statement is reworded, or saved reports of the same version stop replaying. */
+enum { WORDING_REVISION = 2 };
+
 static cJSON *receipt_new(const struct verify_options *options) {
     cJSON *receipt = json_new_object();
     json_add(receipt, "binary_sha256", NULL);
     json_add(receipt, "binary_size", NULL);
     json_add_text(receipt, "reverify", REVERIFY_VERSION);
     json_add_u64(receipt, "report_version", REPORT_VERSION);
+    json_add_u64(receipt, "wording", WORDING_REVISION);
     struct utsname system;
     if (uname(&system) == 0)
         json_add_textf(receipt, "platform", "%s-%s", system.sysname, system.machine);
