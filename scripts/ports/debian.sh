@@ -63,7 +63,7 @@ roll_over_in() {
 clone_into() {
     local clone=$1$CLONE git=(as_root git -c safe.directory='*' -C "$1$CLONE")
     git -C "$root" bundle create -q "$systems/head.bundle" HEAD
-    as_root git -c safe.directory='*' init -q -b main "$clone"
+    [[ -e $clone/.git ]] || as_root git init -q -b main "$clone"
     "${git[@]}" fetch -q "$systems/head.bundle" HEAD
     "${git[@]}" reset -q --hard FETCH_HEAD
     as_root chown -R --reference "$1/home/user" "$clone"
