@@ -53,6 +53,10 @@ bool chain_exists(const char *id) {
     return file_exists(path);
 }
 
+static struct spare_mark spare_mark_of(const struct chain *chain) {
+    return (struct spare_mark){chain->session_number, chain->receipts, chain->guard.off};
+}
+
 static int read_file(struct chain *chain, const char *name, struct error *err) {
     AUTO_FREE char *path = chain_path(chain, name);
     AUTO_JSON *document = json_file_read(path, CHAIN_VERSION, CHAIN_MAX_BYTES, err);
@@ -61,8 +65,7 @@ static int read_file(struct chain *chain, const char *name, struct error *err) {
     chain_fields_read(chain, document);
     if (!chain->project || !chain->updated_at || !chain->sessions->child)
         return json_file_damaged(path, "it names no project or no session", err);
-    chain->spared_session = chain->session_number;
-    chain->spared_receipts = chain->receipts;
+    chain->spared = spare_mark_of(chain);
     return 0;
 }
 
@@ -112,13 +115,13 @@ struct chain *chain_read(const char *id, struct error *err) {
 
 static int save_spare(struct chain *chain, const cJSON *document, struct error *err) {
     AUTO_FREE char *path = chain_path(chain, spare_name);
-    if (chain->spared_session == chain->session_number &&
-        chain->spared_receipts == chain->receipts && file_exists(path))
+    struct spare_mark now = spare_mark_of(chain), then = chain->spared;
+    if (now.session == then.session && now.receipts == then.receipts && now.off == then.off &&
+        file_exists(path))
         return 0;
     if (dir_create_for(path, err) < 0 || json_file_write(path, document, err) < 0)
         return -1;
-    chain->spared_session = chain->session_number;
-    chain->spared_receipts = chain->receipts;
+    chain->spared = spare_mark_of(chain);
     return 0;
 }
 

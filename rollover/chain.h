@@ -35,13 +35,19 @@ struct chain_limits {
     uint64_t deadline_ms; /* on the monotonic clock */
 };
 
+/* What the spare of chain.json must be up to date in, since the transcript cannot tell it. */
+struct spare_mark {
+    uint64_t session, receipts;
+    bool off;
+};
+
 struct chain {
     char *id;
     char *folder;
     int lock; /* -1 if opened for reading */
     /* One view of the project for all that an event does, so a chain is opened for each event. */
     struct folder *look;
-    uint64_t spared_session, spared_receipts; /* how far the spare of chain.json has got */
+    struct spare_mark spared;
 
     char *project;  /* the folder that the sessions work in */
     bool inherited; /* it began with the messages of the chain that it branched from */

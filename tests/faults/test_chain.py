@@ -98,6 +98,18 @@ def test_what_was_forgotten_stays_out_when_its_list_and_the_chain_fall_back_on_t
     assert opening.count("the password is [forgotten]") == 1 and mentions("hunter-two") == []
 
 
+def test_a_chain_that_was_turned_off_stays_off_on_its_spare():
+    claude = Claude()
+    claude.send("Stop")
+    rollover("off")
+    (path,) = state_folder().glob("chains/*/chain.json")
+    path.write_text("{")
+    claude.answer(60_000)
+    assert claude.told() == ""
+    rollover("on")
+    assert "Hand-off file" in claude.told()
+
+
 def test_forget_names_a_damaged_ledger_that_holds_the_text():
     restore_home(SAMPLES[-1])
     kept = Path.home() / "project/.reverify/ledger.db.damaged-1-1"

@@ -36,7 +36,7 @@ def test_claims_files_as_people_save_them(reverify, tmp_path, content):
     (["data", "--claim", "{'kind': 1}"], "line 1, column 2"),
     (["data", "--claim", f"{FIRST}\n{FIRST}\n{{"], "line 3"),
     (["data", "--claim", "[" * 300], "limit of 200"),
-    (["data", "--claim", '"bytes_at"'], "expected a claim"),
+    (["data", "--claim", '"bytes_at"'], 'takes JSON with a "kind"'),
     (["data", "--claims-file", "missing"], "missing"),
     (["-", "--claims-file", "-"], "only one"),
     (["data", "--claim", FIRST, "--min-information", "-1"], "negative"),
