@@ -10,7 +10,7 @@
 #include "hooks/common.h"
 #include "hooks/lean.h"
 #include "hooks/protocol.h"
-#include "rollover/host.h"
+#include "rollover/chain/host.h"
 
 static const struct event_name names[] = {
     {"SessionStart", SESSION_STARTED},   {"BeforeAgent", SESSION_PROMPTED},

@@ -5,7 +5,7 @@
 #include "hooks/common.h"
 #include "hooks/lean.h"
 #include "hooks/protocol.h"
-#include "rollover/state.h"
+#include "rollover/chain/state.h"
 
 enum { MOST_RESERVED_FOR_OUTPUT = 32000 };
 

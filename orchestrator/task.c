@@ -7,7 +7,7 @@
 #include "orchestrator/phrase.h"
 #include "orchestrator/prompt.h"
 #include "orchestrator/task_state.h"
-#include "rollover/checks.h"
+#include "rollover/facts/checks.h"
 #include "verifier/fact_sheet.h"
 #include "verifier/target.h"
 

@@ -1,6 +1,6 @@
 /* Asking the model for a hand-off, and looking at what it gave. */
 #pragma once
-#include "rollover/handoff.h"
+#include "rollover/handoff/handoff.h"
 #include "rollover/session.h"
 
 /* What the model has handed in so far. */

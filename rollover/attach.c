@@ -4,12 +4,12 @@
 #include "base/path.h"
 #include "base/sha256.h"
 #include "base/text.h"
-#include "rollover/binding.h"
+#include "rollover/chain/binding.h"
+#include "rollover/chain/roster.h"
 #include "rollover/intake.h"
-#include "rollover/messages.h"
 #include "rollover/policy.h"
 #include "rollover/progress.h"
-#include "rollover/roster.h"
+#include "rollover/words/messages.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 /* Which chain a hook event belongs to. */
 #pragma once
-#include "rollover/chain.h"
-#include "rollover/host.h"
+#include "rollover/chain/chain.h"
+#include "rollover/chain/host.h"
 #include "rollover/session.h"
 
 /* Finds, joins or starts the event's chain, and opens it. Leaves `*chain` NULL if the session is to

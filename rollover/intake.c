@@ -3,11 +3,11 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "drivers/harness/harness.h"
-#include "rollover/fork.h"
-#include "rollover/mask.h"
-#include "rollover/messages.h"
+#include "rollover/chain/mask.h"
+#include "rollover/facts/runs.h"
 #include "rollover/progress.h"
-#include "rollover/runs.h"
+#include "rollover/words/fork.h"
+#include "rollover/words/messages.h"
 
 enum { LAG_WAIT_MS = 1500, LAG_POLL_MS = 15, MAX_JOBS = 200 };
 

@@ -1,6 +1,6 @@
 /* Takes a session's transcript into its chain, each line once. */
 #pragma once
-#include "rollover/chain.h"
+#include "rollover/chain/chain.h"
 
 /* Reads what is new. The chain must be locked, and the caller saves it. If the user's words cannot
  * be stored this fails, and the same lines are read again next time. */

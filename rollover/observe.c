@@ -4,11 +4,11 @@
 #include "base/platform.h"
 #include "base/text.h"
 #include "drivers/harness/harness.h"
+#include "rollover/chain/mask.h"
+#include "rollover/chain/settings.h"
+#include "rollover/facts/runs.h"
 #include "rollover/intake.h"
-#include "rollover/mask.h"
 #include "rollover/own_command.h"
-#include "rollover/runs.h"
-#include "rollover/settings.h"
 
 void observe_request(struct chain *chain, const char *reason) {
     chain->guard.requested = chain->guard.phase == GUARD_WATCHING;

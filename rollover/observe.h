@@ -1,7 +1,7 @@
 /* Brings a chain up to date with a hook event, before the guard decides on it. */
 #pragma once
-#include "rollover/chain.h"
-#include "rollover/host.h"
+#include "rollover/chain/chain.h"
+#include "rollover/chain/host.h"
 #include "rollover/session.h"
 
 int observe_event(struct chain *chain, const struct session_event *event, const struct host *host,

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "drivers/harness/harness.h"
-#include "rollover/chain_fields.h"
+#include "rollover/chain/chain_fields.h"
 #include "rollover/progress.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* What the guard needs to know of a chain, and the limits that end one. */
 #pragma once
-#include "rollover/chain.h"
+#include "rollover/chain/chain.h"
 
 /* All but what only an event can tell: the hand-off, and whether a turn can be ended. */
 struct guard_facts policy_facts(const struct chain *chain);

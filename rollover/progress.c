@@ -8,7 +8,7 @@
 #include "base/path.h"
 #include "base/project_dir.h"
 #include "base/text.h"
-#include "rollover/workspace.h"
+#include "rollover/facts/workspace.h"
 #include "verifier/folder/content_id.h"
 #include "verifier/folder/shell.h"
 

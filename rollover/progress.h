@@ -3,7 +3,7 @@
 #pragma once
 #include "base/map.h"
 #include "drivers/harness/transcript.h"
-#include "rollover/chain.h"
+#include "rollover/chain/chain.h"
 
 /* At a chain's start: notes the tree as it is, also for # WORKSPACE. Takes two seconds at most. */
 void progress_start(const struct chain *chain);

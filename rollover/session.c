@@ -5,14 +5,14 @@
 #include "base/text.h"
 #include "rollover/ask.h"
 #include "rollover/attach.h"
+#include "rollover/chain/mask.h"
 #include "rollover/intake.h"
-#include "rollover/mask.h"
 #include "rollover/observe.h"
-#include "rollover/opening.h"
+#include "rollover/opening/opening.h"
 #include "rollover/own_command.h"
 #include "rollover/policy.h"
-#include "rollover/sent.h"
 #include "rollover/successor.h"
+#include "rollover/words/sent.h"
 #include "templates/rollover.h"
 
 #include <inttypes.h>

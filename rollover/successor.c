@@ -4,9 +4,9 @@
 #include "base/text.h"
 #include "drivers/harness/harness.h"
 #include "rollover/attach.h"
-#include "rollover/opening.h"
+#include "rollover/opening/opening.h"
 #include "rollover/policy.h"
-#include "rollover/sent.h"
+#include "rollover/words/sent.h"
 #include "templates/rollover.h"
 
 #include <inttypes.h>

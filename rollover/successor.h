@@ -2,7 +2,7 @@
  * caller saves it. */
 #pragma once
 #include "drivers/harness/harness.h"
-#include "rollover/chain.h"
+#include "rollover/chain/chain.h"
 
 /* Hook context is cut or moved to a file past about 10,000 bytes. */
 enum { CONTEXT_CHANNEL_BYTES = 9000 };

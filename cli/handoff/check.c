@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "cli/handoff/tee.h"
 #include "cli/output.h"
-#include "rollover/chain.h"
-#include "rollover/check_marker.h"
-#include "rollover/locate.h"
+#include "rollover/chain/chain.h"
+#include "rollover/chain/locate.h"
+#include "rollover/facts/check_marker.h"
 #include "verifier/folder/folder.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
-#include "rollover/audit.h"
+#include "rollover/history/audit.h"
 
 #include "cli/history/commands.h"
 #include "cli/output.h"
-#include "rollover/locate.h"
+#include "rollover/chain/locate.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "rollover/forget.h"
+#include "rollover/history/forget.h"
 
 #include "base/text.h"
 #include "cli/history/commands.h"

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cli/history/commands.h"
 #include "cli/output.h"
-#include "rollover/timeline.h"
+#include "rollover/history/timeline.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-/* The two ways to draw a timeline (rollover/timeline.h). */
+/* The two ways to draw a timeline (rollover/history/timeline.h). */
 #pragma once
 #include "base/json.h"
 

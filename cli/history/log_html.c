@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "cli/history/log.h"
-#include "rollover/quote.h"
+#include "rollover/opening/quote.h"
 #include "templates/log.h"
 
 #include <inttypes.h>

@@ -3,8 +3,8 @@
 #include "cli/input.h"
 #include "cli/output.h"
 #include "drivers/harness/harness.h"
-#include "rollover/locate.h"
-#include "rollover/pins.h"
+#include "rollover/chain/locate.h"
+#include "rollover/words/pins.h"
 
 #include <inttypes.h>
 

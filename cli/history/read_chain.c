@@ -1,6 +1,6 @@
 #include "cli/history/commands.h"
+#include "rollover/chain/locate.h"
 #include "rollover/intake.h"
-#include "rollover/locate.h"
 
 struct chain *history_read_chain(const char *name, struct error *err) {
     AUTO_FREE char *id = locate_chain(name, false, err);

@@ -1,11 +1,11 @@
-#include "rollover/recall.h"
+#include "rollover/history/recall.h"
 
 #include "base/text.h"
 #include "cli/history/commands.h"
 #include "cli/input.h"
 #include "cli/output.h"
-#include "rollover/conversation.h"
-#include "rollover/quote.h"
+#include "rollover/opening/quote.h"
+#include "rollover/words/conversation.h"
 #include "templates/recall.h"
 
 #include <inttypes.h>

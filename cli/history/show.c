@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "cli/history/commands.h"
 #include "cli/output.h"
-#include "rollover/opening.h"
-#include "rollover/opening_user.h"
+#include "rollover/opening/opening.h"
+#include "rollover/opening/opening_user.h"
 
 static const struct {
     const char *name;

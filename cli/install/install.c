@@ -4,7 +4,7 @@
 #include "cli/install/choose.h"
 #include "cli/install/commands.h"
 #include "cli/output.h"
-#include "rollover/settings.h"
+#include "rollover/chain/settings.h"
 
 #include <inttypes.h>
 

@@ -6,7 +6,7 @@
 #include "base/sha256.h"
 #include "cli/orchestrate/commands.h"
 #include "ledger/exchange.h"
-#include "rollover/checks.h"
+#include "rollover/facts/checks.h"
 #include "templates/ledger.h"
 
 enum { JUDGING_MS = 45000 };

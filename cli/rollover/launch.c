@@ -5,9 +5,9 @@
 #include "cli/output.h"
 #include "cli/rollover/commands.h"
 #include "drivers/harness/newer_options.h"
-#include "rollover/chain.h"
+#include "rollover/chain/chain.h"
+#include "rollover/chain/locate.h"
 #include "rollover/launcher/launcher.h"
-#include "rollover/locate.h"
 
 #include <signal.h>
 #include <sys/resource.h>

@@ -1,7 +1,7 @@
-#include "rollover/prune.h"
+#include "rollover/history/prune.h"
 #include "cli/output.h"
 #include "cli/rollover/commands.h"
-#include "rollover/locate.h"
+#include "rollover/chain/locate.h"
 
 static int run_prune(const struct args *args, struct error *err) {
     const char *name = args_operand(args, 0);

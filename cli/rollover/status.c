@@ -3,10 +3,10 @@
 #include "cli/output.h"
 #include "cli/rollover/commands.h"
 #include "drivers/harness/harness.h"
-#include "rollover/chain_fields.h"
-#include "rollover/locate.h"
+#include "rollover/chain/chain_fields.h"
+#include "rollover/chain/locate.h"
+#include "rollover/chain/settings.h"
 #include "rollover/policy.h"
-#include "rollover/settings.h"
 
 #include <inttypes.h>
 

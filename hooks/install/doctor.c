@@ -7,7 +7,7 @@
 #include "hooks/install/doctor_chains.h"
 #include "hooks/install/install.h"
 #include "hooks/install/manifest.h"
-#include "rollover/settings.h"
+#include "rollover/chain/settings.h"
 
 #include <ctype.h>
 

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "rollover/chain.h"
-#include "rollover/host.h"
+#include "rollover/chain/chain.h"
+#include "rollover/chain/host.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>

@@ -6,7 +6,7 @@
 #include "hooks/install/intent.h"
 #include "hooks/install/manifest.h"
 #include "hooks/install/mcp.h"
-#include "rollover/state.h"
+#include "rollover/chain/state.h"
 
 #include <unistd.h>
 

@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/sha256.h"
 #include "base/text.h"
-#include "rollover/state.h"
+#include "rollover/chain/state.h"
 
 #include <errno.h>
 #include <unistd.h>

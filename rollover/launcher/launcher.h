@@ -2,7 +2,7 @@
  */
 #pragma once
 #include "drivers/harness/harness.h"
-#include "rollover/settings.h"
+#include "rollover/chain/settings.h"
 
 struct launcher_options {
     const struct harness *harness;

@@ -4,9 +4,9 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "rollover/attach.h"
-#include "rollover/host.h"
+#include "rollover/chain/host.h"
+#include "rollover/chain/locate.h"
 #include "rollover/intake.h"
-#include "rollover/locate.h"
 #include "rollover/policy.h"
 #include "rollover/successor.h"
 

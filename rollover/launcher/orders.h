@@ -1,7 +1,7 @@
 /* The children that a run can start. Each call fills `order` and returns 1, or fails; those that
  * take a chain save it. */
 #pragma once
-#include "rollover/chain.h"
+#include "rollover/chain/chain.h"
 #include "rollover/launcher/run.h"
 
 int order_first(struct run *run, struct order *order, struct error *err);

@@ -6,10 +6,10 @@
 #include "base/sha256.h"
 #include "base/text.h"
 #include "rollover/attach.h"
-#include "rollover/host.h"
+#include "rollover/chain/host.h"
+#include "rollover/chain/mask.h"
 #include "rollover/intake.h"
 #include "rollover/launcher/orders.h"
-#include "rollover/mask.h"
 #include "rollover/policy.h"
 #include "rollover/successor.h"
 

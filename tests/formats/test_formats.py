@@ -26,20 +26,20 @@ FORMATS = {
     "orchestrator/checkpoint.c FORMAT_VERSION": ["project/*/sessions/*/checkpoint.json",
                                                  "project/*/sessions/*/history/*.json"],
     "hooks/install/manifest.c MANIFEST_VERSION": ["*/rollover/install/*.json"],
-    "rollover/chain.c CHAIN_VERSION": [f"{CHAIN}/chain.json"],
-    "rollover/chain.h EVENTS_VERSION": ["*/rollover/events.jsonl"],
-    "rollover/receipt.h RECEIPT_VERSION": ["*/rollover/receipts/*.json"],
-    "rollover/journal.c JOURNAL_VERSION": [f"{CHAIN}/{name}.jsonl" for name in (
+    "rollover/chain/chain.c CHAIN_VERSION": [f"{CHAIN}/chain.json"],
+    "rollover/chain/chain.h EVENTS_VERSION": ["*/rollover/events.jsonl"],
+    "rollover/chain/receipt.h RECEIPT_VERSION": ["*/rollover/receipts/*.json"],
+    "rollover/chain/journal.c JOURNAL_VERSION": [f"{CHAIN}/{name}.jsonl" for name in (
         "messages", "sent", "sizes", "redactions", "conversation/*")],
-    "rollover/settings.c SETTINGS_VERSION": ["*/rollover/settings.json"],
-    "rollover/state.c STATE_VERSION": ["*/rollover/forgotten.json", "*/rollover/sessions/*", "*/rollover/processes/*"],
-    "rollover/checks.c CHECKS_VERSION": ["*/rollover/checks/*.json"],
-    "rollover/runs.c LOG_VERSION": [f"{CHAIN}/commands.jsonl"],
-    "rollover/falsehoods.c FALSE_VERSION": [f"{CHAIN}/false.json"],
-    "rollover/handoff_check.h VERDICTS_VERSION": [f"{CHAIN}/verdicts-*.json"],
-    "rollover/messages.c TODOS_VERSION": [f"{CHAIN}/todos.json"],
-    "rollover/workspace.c START_VERSION": [f"{CHAIN}/workspace.json"],
-    "rollover/recall_index.c INDEX_VERSION": [f"{CHAIN}/recall.db"],
+    "rollover/chain/settings.c SETTINGS_VERSION": ["*/rollover/settings.json"],
+    "rollover/chain/state.c STATE_VERSION": ["*/rollover/forgotten.json", "*/rollover/sessions/*", "*/rollover/processes/*"],
+    "rollover/facts/checks.c CHECKS_VERSION": ["*/rollover/checks/*.json"],
+    "rollover/facts/runs.c LOG_VERSION": [f"{CHAIN}/commands.jsonl"],
+    "rollover/handoff/falsehoods.c FALSE_VERSION": [f"{CHAIN}/false.json"],
+    "rollover/handoff/handoff_check.h VERDICTS_VERSION": [f"{CHAIN}/verdicts-*.json"],
+    "rollover/words/messages.c TODOS_VERSION": [f"{CHAIN}/todos.json"],
+    "rollover/facts/workspace.c START_VERSION": [f"{CHAIN}/workspace.json"],
+    "rollover/history/recall_index.c INDEX_VERSION": [f"{CHAIN}/recall.db"],
 }
 # These version nothing of ours that outlasts a command.
 NOT_KEPT = {"GNU_LINKER_VERSION", "PROTOCOL_VERSION", "MARKER_VERSION", "INTENT_VERSION"}

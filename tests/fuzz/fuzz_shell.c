@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "base/text.h"
-#include "rollover/check_marker.h"
+#include "rollover/facts/check_marker.h"
 #include "verifier/folder/shell.h"
 
 static void check_round_trip(const struct strlist *words) {

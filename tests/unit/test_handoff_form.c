@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/text.h"
-#include "rollover/handoff.h"
+#include "rollover/handoff/handoff.h"
 #include "templates/rollover.h"
 
 #define UP_TO_NEXT_STEP                                                                            \

@@ -2,11 +2,11 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "rollover/mask.h"
-#include "rollover/messages.h"
-#include "rollover/opening.h"
-#include "rollover/receipt.h"
-#include "rollover/sent.h"
+#include "rollover/chain/mask.h"
+#include "rollover/chain/receipt.h"
+#include "rollover/opening/opening.h"
+#include "rollover/words/messages.h"
+#include "rollover/words/sent.h"
 
 #define HANDOFF(progress, next)                                                                    \
     "## Goal\ng\n## Decisions\nd\n## Progress\n" progress "\n## Identifiers\ni\n## Checks\nc\n"    \

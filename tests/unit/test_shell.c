@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "rollover/check_marker.h"
+#include "rollover/facts/check_marker.h"
 #include "verifier/folder/shell.h"
 
 static void assert_named(const char *text, const char *command, const char *cwd) {

@@ -1,5 +1,5 @@
 /* Commands that `reverify check` ran, each with the tree that it ran on. The verifier is given
- * them; rollover/checks.h keeps them. */
+ * them; rollover/facts/checks.h keeps them. */
 #pragma once
 #include "base/buf.h"
 

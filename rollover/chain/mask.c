@@ -1,0 +1,121 @@
+/* forgotten.json has, for each string, its length, 16 bits of a rolling hash that find candidates
+ * in one pass, and a salted SHA-256 that confirms them. */
+#include "rollover/chain/mask.h"
+
+#include "base/credentials.h"
+#include "base/file.h"
+#include "base/random.h"
+#include "base/sha256.h"
+#include "base/text.h"
+#include "rollover/chain/state.h"
+
+#include <inttypes.h>
+
+static const uint32_t ROLL = 0x01000193;
+
+static uint32_t rolling_hash(struct bytes text) {
+    uint32_t hash = 0;
+    for (size_t i = 0; i < text.len; i++)
+        hash = hash * ROLL + text.data[i];
+    return hash;
+}
+
+static uint64_t sieve_of(uint32_t hash) {
+    return (hash ^ hash >> 16) & 0xffff;
+}
+
+static struct sha256 salted_hash(const char *salt, struct bytes text) {
+    struct sha256_stream stream;
+    sha256_begin(&stream);
+    sha256_add(&stream, bytes_of(salt));
+    sha256_add(&stream, text);
+    return sha256_end(&stream);
+}
+
+static char *without_forgotten(const char *text, const cJSON *entry) {
+    struct bytes all = bytes_of(text);
+    size_t len = (size_t)json_u64_or(entry, "bytes", 0);
+    if (len == 0 || len > all.len)
+        return xstrdup(text);
+    uint64_t sieve = json_u64_or(entry, "sieve", 0);
+    uint32_t first_weight = 1;
+    for (size_t i = 1; i < len; i++)
+        first_weight *= ROLL;
+    AUTO_BUF kept = {0};
+    size_t copied = 0;
+    uint32_t hash = rolling_hash(bytes_from(text, len));
+    for (size_t at = 0; at + len <= all.len; at++) {
+        if (at >= copied && sieve_of(hash) == sieve) {
+            struct sha256 found = salted_hash(json_text(entry, "salt"), bytes_from(text + at, len));
+            if (json_text_is(entry, "sha256", found.hex)) {
+                buf_append(&kept, text + copied, at - copied);
+                buf_add(&kept, MASK_FORGOTTEN);
+                copied = at + len;
+            }
+        }
+        hash = (hash - all.data[at] * first_weight) * ROLL + all.data[at + len];
+    }
+    buf_add(&kept, text + copied);
+    return buf_take(&kept);
+}
+
+/* Without the list, what was forgotten would be stored again. */
+static cJSON *read_forgotten(void) {
+    cJSON *forgotten = state_read(FORGOTTEN_FILE);
+    return forgotten ? forgotten : state_read(FORGOTTEN_SPARE);
+}
+
+static int write_forgotten(cJSON *forgotten, struct error *err) {
+    if (state_write(FORGOTTEN_FILE, forgotten, err) < 0)
+        return -1;
+    return state_write(FORGOTTEN_SPARE, forgotten, err);
+}
+
+char *mask_credentials(const char *text) {
+    if (!text)
+        return NULL;
+    AUTO_FREE char *masked = xstrdup(text);
+    AUTO_JSON *forgotten = read_forgotten();
+    const cJSON *entry;
+    cJSON_ArrayForEach (entry, json_get(forgotten, "strings")) {
+        AUTO_FREE char *before = masked;
+        masked = without_forgotten(before, entry);
+    }
+    return credentials_hide(masked);
+}
+
+void mask_add_text(cJSON *parent, const char *key, const char *text) {
+    AUTO_FREE char *masked = mask_credentials(text);
+    if (masked)
+        json_add_text(parent, key, masked);
+}
+
+int mask_from_now_on(const char *text, struct error *err) {
+    AUTO_FREE char *folder = state_path(".");
+    AUTO_FREE char *lock_path = state_path("forgotten.lock");
+    if (dir_create(folder, 0700, err) < 0)
+        return -1;
+    AUTO_FD lock = file_lock(lock_path, 10000, err);
+    if (lock < 0)
+        return -1;
+    AUTO_JSON *forgotten = read_forgotten();
+    if (!forgotten)
+        forgotten = json_new_object();
+    cJSON *strings = json_get(forgotten, "strings");
+    if (!cJSON_IsArray(strings))
+        strings = json_set(forgotten, "strings", json_new_array());
+    const cJSON *old;
+    cJSON_ArrayForEach (old, strings) {
+        struct sha256 known = salted_hash(json_text(old, "salt"), bytes_of(text));
+        if (json_text_is(old, "sha256", known.hex))
+            return write_forgotten(forgotten, err);
+    }
+    AUTO_FREE char *salt = xasprintf("%016" PRIx64 "%016" PRIx64, random_u64(), random_u64());
+    cJSON *entry = json_add_object(strings, NULL);
+    json_add_u64(entry, "bytes", strlen(text));
+    json_add_u64(entry, "sieve", sieve_of(rolling_hash(bytes_of(text))));
+    json_add_text(entry, "salt", salt);
+    struct sha256 hash = salted_hash(salt, bytes_of(text));
+    json_add_text(entry, "sha256", hash.hex);
+    return write_forgotten(forgotten, err);
+}

@@ -1,0 +1,203 @@
+#include "rollover/facts/workspace.h"
+
+#include "base/json_file.h"
+#include "base/map.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "rollover/chain/mask.h"
+
+#include <sys/stat.h>
+
+enum { START_VERSION = 1, MAX_EARLIER_FILES = 50000, SHORT_ID = 12, MAX_COMMITS = 10 };
+enum { MAX_LINE_BYTES = 1500, MAX_LIST_BYTES = 700 };
+#define MAX_START_BYTES (256 * MIB)
+static const char start_name[] = "workspace.json";
+
+int workspace_start(const struct chain *chain, struct error *err) {
+    AUTO_JSON *start = json_new_object();
+    json_add_u64(start, "version", START_VERSION);
+    const struct git_head *head = folder_head(chain->look, NULL);
+    if (head)
+        json_add_text(start, "head", buf_text(&head->commit));
+    const struct tree *tree = folder_tree(chain->look, NULL);
+    AUTO_JSON *earlier = json_new_object();
+    size_t count = 0;
+    for (size_t i = 0; tree && i < tree->count && count <= MAX_EARLIER_FILES; i++) {
+        if (tree->items[i].change != CHANGE_NONE && utf8_is_valid(bytes_of(tree->items[i].path))) {
+            json_add_text(earlier, tree->items[i].path, tree->items[i].id);
+            count++;
+        }
+    }
+    if (tree && count <= MAX_EARLIER_FILES)
+        json_add(start, "earlier", json_take(&earlier));
+    AUTO_FREE char *path = chain_path(chain, start_name);
+    return json_file_write(path, start, err);
+}
+
+static cJSON *read_start(const struct chain *chain) {
+    AUTO_FREE char *path = chain_path(chain, start_name);
+    return json_file_read(path, START_VERSION, MAX_START_BYTES, NULL);
+}
+
+PRINTF_LIKE(2, 3) static void add_line(struct strlist *lines, const char *format, ...) {
+    AUTO_BUF raw = {0};
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&raw, format, args);
+    va_end(args);
+    AUTO_FREE char *masked = mask_credentials(buf_text(&raw));
+    AUTO_BUF line = {0};
+    text_escape_line(&line, bytes_from(masked, utf8_prefix_len(bytes_of(masked), MAX_LINE_BYTES)));
+    strlist_add_owned(lines, buf_take(&line));
+}
+
+static void describe_commits(const struct git *git, const char *from, const char *to,
+                             struct strlist *lines) {
+    AUTO_FREE char *range = *from ? xasprintf("%s..%s", from, to) : xstrdup(to);
+    AUTO_FREE char *limit = xasprintf("--max-count=%d", MAX_COMMITS + 1);
+    AUTO_BUF log = {0};
+    if (git_ask(git, &log, NULL, "rev-list", limit, "--oneline", "--abbrev=12", range, "--",
+                NULL) != 0)
+        return;
+    size_t count = 0;
+    for (struct bytes rest = buf_bytes(&log), line; bytes_next_line(&rest, &line); count++) {
+        if (count < MAX_COMMITS)
+            add_line(lines, "New commit: %.*s", (int)utf8_prefix_len(line, 200), line.data);
+        else
+            add_line(lines, "More new commits: `git log %s`", range);
+    }
+    if (*from && git_ask(git, NULL, NULL, "merge-base", "--is-ancestor", from, to, NULL) == 1)
+        add_line(lines, "The chain began at commit %.*s, which is not in this history", SHORT_ID,
+                 from);
+}
+
+static void describe_head(struct folder *look, struct strlist *lines) {
+    const struct git_head *head = folder_head(look, NULL);
+    if (!head)
+        return;
+    add_line(lines, "%s%s, %s%.*s", head->branch.len ? "Branch " : "No branch (detached HEAD)",
+             buf_text(&head->branch), head->commit.len ? "at commit " : "with no commit yet",
+             SHORT_ID, buf_text(&head->commit));
+    const char *operation = git_unfinished(folder_git(look, NULL));
+    if (operation)
+        add_line(lines, "A git %s is unfinished", operation);
+}
+
+struct file_list {
+    struct buf text;
+    size_t count, shown;
+};
+
+static void file_list_add(struct file_list *list, const char *path, const char *note) {
+    list->count++;
+    if (list->text.len < MAX_LIST_BYTES)
+        buf_printf(&list->text, "%s%s (%s)", list->shown++ ? ", " : "", path, note);
+}
+
+static void file_list_finish(struct file_list *list, const char *title, struct strlist *lines) {
+    if (list->count > list->shown)
+        buf_printf(&list->text, ", and %zu more", list->count - list->shown);
+    if (list->count > 0)
+        add_line(lines, "%s: %s", title, buf_text(&list->text));
+    buf_release(&list->text);
+}
+
+struct sorting {
+    bool in_repository;
+    struct map earlier; /* the paths that the user had changed */
+    struct file_list conflicts, ours, users;
+};
+
+/* A file that the user had changed and that no longer shows as changed is left to the commits. */
+static void sort_earlier(struct sorting *sorting, const struct tree *tree, const cJSON *earlier) {
+    const cJSON *old;
+    cJSON_ArrayForEach (old, earlier) {
+        const struct tree_file *file = tree_find(tree, old->string);
+        *map_slot(&sorting->earlier, bytes_of(old->string)) = 1;
+        bool same = file && text_equal(file->id, json_as_text(old));
+        if (!sorting->in_repository) {
+            if (!same)
+                file_list_add(&sorting->ours, old->string, file ? "modified" : "deleted");
+        } else if (file && file->change != CHANGE_NONE && file->change != CHANGE_CONFLICTED) {
+            file_list_add(&sorting->users, file->path,
+                          same ? change_name(file->change) : "changed again since");
+        }
+    }
+}
+
+static void describe_files(struct folder *look, const cJSON *earlier, struct strlist *lines) {
+    struct error err = {0};
+    const struct tree *tree = folder_tree(look, &err);
+    struct sorting sorting = {folder_in_repository(look)};
+    if (!tree)
+        add_line(lines, "Changed files are unknown: %s", err.message);
+    if (!tree || (!earlier && !sorting.in_repository))
+        return;
+    sort_earlier(&sorting, tree, earlier);
+    for (size_t i = 0; i < tree->count; i++) {
+        const struct tree_file *file = &tree->items[i];
+        if (file->change == CHANGE_CONFLICTED)
+            file_list_add(&sorting.conflicts, file->path, change_name(file->change));
+        else if (file->change != CHANGE_NONE && !map_find(&sorting.earlier, bytes_of(file->path)))
+            file_list_add(&sorting.ours, file->path,
+                          sorting.in_repository ? change_name(file->change) : "new");
+    }
+    map_release(&sorting.earlier);
+    if (sorting.in_repository && !sorting.conflicts.count && !sorting.ours.count &&
+        !sorting.users.count)
+        add_line(lines, "No uncommitted changes");
+    else if (!text_equal(folder_root(look), folder_path(look)))
+        add_line(lines, "Paths are from %s", folder_root(look));
+    file_list_finish(&sorting.conflicts, "Unresolved", lines);
+    file_list_finish(&sorting.ours,
+                     !sorting.in_repository ? "Changed since the chain began"
+                     : earlier              ? "Changed since the chain began, not committed"
+                                            : "Not committed, by you or by the user",
+                     lines);
+    file_list_finish(&sorting.users, "The user's own edits from before the chain", lines);
+}
+
+/* The commit that the chain began on ("" for none) if HEAD has moved since, else NULL. */
+static const char *moved_from(struct folder *look, const cJSON *start) {
+    const struct git_head *head = folder_head(look, NULL);
+    const char *from = json_text_or(start, "head", start ? "" : NULL);
+    return head && head->commit.len && !text_equal(from, buf_text(&head->commit)) ? from : NULL;
+}
+
+void workspace_describe(const struct chain *chain, struct strlist *lines) {
+    AUTO_JSON *start = read_start(chain);
+    describe_head(chain->look, lines);
+    describe_files(chain->look, json_get(start, "earlier"), lines);
+    const char *from = moved_from(chain->look, start);
+    if (from)
+        describe_commits(folder_git(chain->look, NULL), from,
+                         buf_text(&folder_head(chain->look, NULL)->commit), lines);
+}
+
+static void consider_file(struct folder *look, const char *name, struct timespec *latest) {
+    AUTO_FREE char *path = path_join(folder_root(look), name);
+    struct stat status;
+    if (lstat(path, &status) == 0 &&
+        (status.st_mtim.tv_sec != latest->tv_sec ? status.st_mtim.tv_sec > latest->tv_sec
+                                                 : status.st_mtim.tv_nsec > latest->tv_nsec))
+        *latest = status.st_mtim;
+}
+
+struct timestamp workspace_last_edit(const struct chain *chain) {
+    struct folder *look = chain->look;
+    struct timespec latest = {0};
+    AUTO_JSON *start = read_start(chain);
+    const char *from = moved_from(look, start);
+    const struct tree *tree = folder_tree(look, NULL);
+    for (size_t i = 0; tree && i < tree->count; i++)
+        if (tree->items[i].change != CHANGE_NONE || (from && !*from))
+            consider_file(look, tree->items[i].path, &latest);
+    AUTO_BUF committed = {0};
+    if (from && *from)
+        git_ask(folder_git(look, NULL), &committed, NULL, "diff-tree", "-r", "-z", "--name-only",
+                from, "HEAD", "--", NULL);
+    struct bytes rest = buf_bytes(&committed);
+    for (const char *name; (name = git_next_field(&rest));)
+        consider_file(look, name, &latest);
+    return latest.tv_sec > 0 ? timestamp_of(latest) : (struct timestamp){0};
+}

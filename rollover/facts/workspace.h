@@ -1,0 +1,15 @@
+/* What git says of a chain's folder, for # WORKSPACE. No model has a hand in it. */
+#pragma once
+#include "base/clock.h"
+#include "rollover/chain/chain.h"
+#include "verifier/folder/folder.h"
+
+/* Records the commit that the chain starts on, and the edits that the user had made before. */
+int workspace_start(const struct chain *chain, struct error *err);
+
+/* Appends escaped lines: the branch, an unfinished operation, commits since the start, the files
+ * that changed since then, and the user's earlier edits. */
+void workspace_describe(const struct chain *chain, struct strlist *lines);
+
+/* When a file that differs from the starting commit was last written; empty if there is none. */
+struct timestamp workspace_last_edit(const struct chain *chain);

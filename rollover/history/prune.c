@@ -1,0 +1,219 @@
+#include "rollover/history/prune.h"
+
+#include "base/draft.h"
+#include "base/file.h"
+#include "base/json_file.h"
+#include "base/path.h"
+#include "base/project_dir.h"
+#include "base/text.h"
+#include "rollover/chain/chain.h"
+#include "rollover/chain/host.h"
+#include "rollover/chain/locate.h"
+#include "rollover/chain/roster.h"
+
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { LOCK_WAIT_MS = 10000, CHAIN_ID_LENGTH = 24 };
+/* A chain's folder takes this prefix before it is emptied, and goes last. So a chain is whole or
+ * gone, and the next prune finishes one that was cut short. */
+static const char doomed_prefix[] = ".pruned-";
+
+static bool is_older(const char *path, uint64_t seconds) {
+    struct stat status;
+    return lstat(path, &status) == 0 &&
+           (seconds == 0 || time(NULL) - status.st_mtime >= (time_t)seconds);
+}
+
+/* Removes what `doomed` picks among the entries of `folder`. */
+static int remove_where(const char *folder, bool (*doomed)(const char *path, const void *context),
+                        const void *context, struct error *err) {
+    AUTO_STRLIST names = {0};
+    if (dir_list(folder, &names, err) < 0)
+        return -1;
+    drafts_remove_abandoned(folder);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = path_join(folder, names.items[i]);
+        if (doomed(path, context) && dir_remove_tree(path, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int remove_in_state(const char *relative, bool (*doomed)(const char *, const void *),
+                           const void *context, struct error *err) {
+    AUTO_FREE char *folder = state_path(relative);
+    return remove_where(folder, doomed, context, err);
+}
+
+static bool is_named_for(const char *path, const void *id) {
+    return text_starts_with(path_name(path), id);
+}
+
+static bool line_belongs_to(struct bytes text, const struct strlist *ids) {
+    AUTO_JSON *record = json_parse_foreign(text);
+    return strlist_has(ids, json_text(record, "chain"));
+}
+
+static bool points_to(const char *path, const void *ids) {
+    AUTO_BUF text = {0};
+    return file_read(path, MIB, &text, NULL) == 0 && line_belongs_to(buf_bytes(&text), ids);
+}
+
+static bool is_of_old_process(const char *path, const void *seconds) {
+    AUTO_FREE char *key = xstrndup(path_name(path), strcspn(path_name(path), "."));
+    return is_older(path, *(const uint64_t *)seconds) && !process_is_alive(key);
+}
+
+static bool is_old(const char *path, const void *seconds) {
+    return is_older(path, *(const uint64_t *)seconds);
+}
+
+/* A harness with no transcript of its own has one that we keep. */
+static int remove_own_transcripts(const struct chain *chain, struct error *err) {
+    AUTO_FREE char *ours = state_path("transcripts/");
+    AUTO_JSON *roster = roster_read(chain, err);
+    if (!roster)
+        return -1;
+    const cJSON *session;
+    cJSON_ArrayForEach (session, roster) {
+        const char *path = json_text(session, "transcript");
+        if (text_starts_with(path, ours) && !strstr(path, "/../") && dir_remove_tree(path, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* The project may be gone, or read-only by now. */
+static bool is_writable(const char *root, const char *subfolder) {
+    AUTO_FREE char *folder = path_join(root, subfolder);
+    return project_dir_check(root, subfolder, NULL) == 0 && access(folder, W_OK) == 0;
+}
+
+/* What only the chain itself can lead us to. */
+static int remove_belongings(const struct chain *chain, uint64_t output_seconds,
+                             struct error *err) {
+    AUTO_FREE char *root = project_dir_locate(chain->project, NULL);
+    AUTO_FREE char *handoffs = path_join(root, "handoff");
+    if (is_writable(root, "handoff") && remove_where(handoffs, is_named_for, chain->id, err) < 0)
+        return -1;
+    AUTO_FREE char *output = path_join(root, "output");
+    if (is_writable(root, "output") && remove_where(output, is_old, &output_seconds, err) < 0)
+        return -1;
+    return remove_own_transcripts(chain, err);
+}
+
+static char *folder_of(const char *prefix, const char *id) {
+    AUTO_FREE char *relative = xasprintf("chains/%s%s", prefix, id);
+    return state_path(relative);
+}
+
+static int doom(const char *id, struct error *err) {
+    AUTO_FREE char *folder = folder_of("", id);
+    AUTO_FREE char *doomed = folder_of(doomed_prefix, id);
+    return file_rename(folder, doomed, err);
+}
+
+static int remove_events(const struct strlist *ids, struct error *err) {
+    AUTO_FREE char *path = state_path("events.jsonl");
+    if (ids->count == 0 || !file_exists(path))
+        return 0;
+    AUTO_FD lock = file_lock(path, LOCK_WAIT_MS, err);
+    AUTO(mapped_file_close) struct mapped_file log = {0};
+    if (lock < 0 || mapped_file_open(path, &log, err) < 0)
+        return -1;
+    AUTO_BUF kept = {0};
+    for (struct bytes rest = log.bytes, line; bytes_next_line(&rest, &line);) {
+        if (!line_belongs_to(line, ids)) {
+            buf_add_bytes(&kept, line);
+            buf_add_char(&kept, '\n');
+        }
+    }
+    return file_write_atomic(path, buf_bytes(&kept), 0600, err);
+}
+
+static bool is_chain_id(const char *name) {
+    return strlen(name) == CHAIN_ID_LENGTH && strspn(name, "0123456789abcdef-") == CHAIN_ID_LENGTH;
+}
+
+/* A folder whose chain.json is damaged past repair, or was never written. */
+static int prune_remains(const char *id, const struct prune_options *options,
+                         struct strlist *removed, struct error *err) {
+    AUTO_FREE char *folder = folder_of("", id);
+    if (!is_chain_id(id) || (!options->only && !is_older(folder, options->older_than_seconds)))
+        return 0;
+    AUTO_FREE char *lock_path = path_join(folder, "lock");
+    AUTO_FD lock = file_lock(lock_path, 0, NULL);
+    if (lock < 0)
+        return 0; /* a chain that is just starting */
+    strlist_add(removed, id);
+    return options->dry_run ? 0 : doom(id, err);
+}
+
+static int prune_one(const char *id, const struct prune_options *options, struct strlist *removed,
+                     struct error *err) {
+    struct error why = {0};
+    AUTO_CHAIN *chain = chain_open(id, &why);
+    if (!chain && (json_file_was_damaged(&why) || !chain_exists(id)))
+        return prune_remains(id, options, removed, err);
+    if (!chain)
+        return options->only ? error_set(err, why.kind, "%s", why.message) : 0;
+    if (chain_is_live(chain))
+        return options->only ? error_set(err, ERROR_INPUT, "chain %s is running; end it first", id)
+                             : 0;
+    AUTO_FREE char *stored = chain_path(chain, "chain.json");
+    if (!options->only && !is_older(stored, options->older_than_seconds))
+        return 0;
+    strlist_add(removed, id);
+    if (options->dry_run)
+        return 0;
+    return remove_belongings(chain, options->older_than_seconds, err) < 0 ? -1 : doom(id, err);
+}
+
+static bool is_anything(UNUSED const char *path, UNUSED const void *context) {
+    return true;
+}
+
+static bool is_doomed(const char *path, const void *ids) {
+    const char *name = path_name(path);
+    return text_starts_with(name, doomed_prefix) && strlist_has(ids, name + strlen(doomed_prefix));
+}
+
+/* The log is written anew only once there is room for it. */
+static int remove_doomed(const struct strlist *ids, struct error *err) {
+    for (size_t i = 0; i < ids->count; i++) {
+        AUTO_FREE char *folder = folder_of(doomed_prefix, ids->items[i]);
+        if (remove_where(folder, is_anything, NULL, err) < 0 ||
+            remove_in_state("receipts", is_named_for, ids->items[i], err) < 0)
+            return -1;
+    }
+    if (remove_events(ids, err) < 0 || remove_in_state("sessions", points_to, ids, err) < 0 ||
+        remove_in_state("invitations", points_to, ids, err) < 0)
+        return -1;
+    return remove_in_state("chains", is_doomed, ids, err);
+}
+
+int prune_chains(const struct prune_options *options, struct strlist *removed, struct error *err) {
+    AUTO_FREE char *chains = state_path("chains");
+    AUTO_STRLIST names = {0};
+    if (dir_list(chains, &names, err) < 0)
+        return -1;
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        bool wanted = !options->only || text_equal(name, options->only);
+        if (text_starts_with(name, doomed_prefix) && is_chain_id(name + strlen(doomed_prefix)))
+            strlist_add(removed, name + strlen(doomed_prefix));
+        else if (wanted && prune_one(name, options, removed, err) < 0)
+            return -1;
+    }
+    if (options->dry_run)
+        return 0;
+    AUTO_FREE char *root = state_path("");
+    drafts_remove_abandoned(root);
+    if (remove_doomed(removed, err) < 0 ||
+        remove_in_state("checks", is_old, &options->older_than_seconds, err) < 0 ||
+        remove_in_state("processes", is_of_old_process, &options->older_than_seconds, err) < 0)
+        return -1;
+    return remove_in_state("runs", is_of_old_process, &options->older_than_seconds, err);
+}

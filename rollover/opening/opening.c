@@ -1,0 +1,294 @@
+#include "rollover/opening/opening.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "rollover/chain/mask.h"
+#include "rollover/facts/chain_facts.h"
+#include "rollover/opening/opening_notes.h"
+#include "rollover/opening/opening_user.h"
+#include "rollover/opening/quote.h"
+#include "templates/opening.h"
+
+enum {
+    WINDOW_PERCENT = 15,
+    BYTES_PER_TOKEN = 3, /* on the low side, as for code and paths */
+    SHOW_MAX_FACTS = 100000,
+    JOB_BYTES = 300,
+};
+
+/* All that an opening is made from. */
+struct sources {
+    const struct chain *chain;
+    char *program;
+    char *show; /* the command that prints what is left out */
+    struct messages messages;
+    struct ledger_view facts;
+    struct strlist workspace;
+    struct error facts_error;
+    struct opening_notes notes;
+};
+
+static void sources_release(struct sources *sources) {
+    free(sources->program);
+    free(sources->show);
+    messages_release(&sources->messages);
+    ledger_view_release(&sources->facts);
+    strlist_release(&sources->workspace);
+    opening_notes_release(&sources->notes);
+}
+
+/* How a model calls us in a shell: `reverify` if that on PATH is this program, else our path. */
+static char *opening_program(void) {
+    AUTO_FREE char *ours = path_beside_program("reverify");
+    AUTO_FREE char *found = path_find_program("reverify");
+    AUTO_FREE char *resolved = found ? path_absolute(found) : NULL;
+    if (text_equal(resolved, ours))
+        return xstrdup("reverify");
+    AUTO_BUF quoted = {0};
+    text_shell_quote(&quoted, ours);
+    return buf_take(&quoted);
+}
+
+static void make_harmless(struct strlist *lines) {
+    for (size_t i = 0; i < lines->count; i++) {
+        AUTO_FREE char *masked = mask_credentials(lines->items[i]);
+        AUTO_BUF line = {0};
+        quote_line(&line, bytes_of(masked));
+        string_replace(&lines->items[i], buf_text(&line));
+    }
+}
+
+static void list_jobs(const struct chain *chain, struct strlist *lines) {
+    const cJSON *job;
+    cJSON_ArrayForEach (job, chain->jobs) {
+        AUTO_BUF command = {0}, line = {0};
+        quote_shortened(&command, bytes_of(json_as_text(job)), JOB_BYTES);
+        text_fill(&line,
+                  chain->jobs_survive ? template_opening_job_alive_md
+                                      : template_opening_job_ended_md,
+                  "id", job->string, "command", buf_text(&command), NULL);
+        strlist_add_owned(lines, xstrndup(buf_text(&line), line.len - 1));
+    }
+}
+
+static void read_facts(struct sources *sources, size_t max_facts) {
+    list_jobs(sources->chain, &sources->workspace);
+    chain_facts(sources->chain, max_facts, &sources->facts, &sources->workspace,
+                &sources->facts_error);
+    make_harmless(&sources->facts.established);
+    make_harmless(&sources->facts.known_false);
+    make_harmless(&sources->facts.stale);
+    make_harmless(&sources->workspace);
+}
+
+static int read_sources(const struct chain *chain, unsigned sections, size_t max_facts,
+                        struct sources *sources, struct error *err) {
+    sources->chain = chain;
+    sources->program = opening_program();
+    sources->show = xasprintf("%s rollover show %s", sources->program, chain->id);
+    if ((sections & (SECTION_USER | SECTION_HANDOFF)) &&
+        messages_read(chain, &sources->messages, err) < 0)
+        return -1;
+    if (sections & ~(unsigned)(SECTION_USER | SECTION_HANDOFF))
+        read_facts(sources, max_facts);
+    if (sections & SECTION_HANDOFF)
+        opening_notes_read(chain, &sources->messages.pins, &sources->notes);
+    if (!(sections & SECTION_USER))
+        messages_release(&sources->messages);
+    return 0;
+}
+
+static void add_user(const struct sources *sources, size_t room, struct buf *out) {
+    opening_add_user(&sources->messages, sources->show, room, out);
+}
+
+static void add_notes(const struct sources *sources, size_t room, struct buf *out) {
+    opening_add_notes(&sources->notes, sources->show, room, out);
+}
+
+static void add_left_out(const struct sources *sources, const char *pattern, uint64_t count,
+                         struct buf *out) {
+    AUTO_FREE char *number = xasprintf("%llu", (unsigned long long)count);
+    text_fill(out, pattern, "count", number, "show", sources->show, NULL);
+}
+
+static void add_facts(const struct sources *sources, size_t room, struct buf *out) {
+    AUTO_BUF notice = {0};
+    add_left_out(sources, template_opening_facts_left_out_md, UINT32_MAX, &notice);
+    if (room <= notice.len)
+        return;
+    size_t cut = ledger_view_render(&sources->facts, room - notice.len, out);
+    if (cut + sources->facts.out_of_view > 0)
+        add_left_out(sources, template_opening_facts_left_out_md, cut + sources->facts.out_of_view,
+                     out);
+}
+
+static void add_workspace(const struct sources *sources, size_t room, struct buf *out) {
+    const struct strlist *lines = &sources->workspace;
+    AUTO_FREE char *failure = mask_credentials(sources->chain->failure);
+    AUTO_BUF frame = {0}, body = {0};
+    buf_add(&frame, template_opening_workspace_md);
+    add_left_out(sources, template_opening_workspace_left_out_md, lines->count, &frame);
+    if ((lines->count == 0 && !failure) || room <= frame.len + 1)
+        return;
+    room -= frame.len + 1;
+    size_t title = strlen(template_opening_failure_md) + 1;
+    if (failure && room / 3 * 2 > title) {
+        buf_add(&body, template_opening_failure_md);
+        quote_block_within(&body, bytes_trim(bytes_of(failure)), room / 3 * 2 - title);
+        buf_add_char(&body, '\n');
+    }
+    size_t left_out = 0;
+    for (size_t i = 0; i < lines->count; i++) {
+        if (body.len + strlen(lines->items[i]) + strlen("- \n") <= room)
+            buf_printf(&body, "- %s\n", lines->items[i]);
+        else
+            left_out++;
+    }
+    buf_printf(out, "%s%s", template_opening_workspace_md, buf_text(&body));
+    if (left_out)
+        add_left_out(sources, template_opening_workspace_left_out_md, left_out, out);
+    buf_add_char(out, '\n');
+}
+
+enum { PART_USER, PART_FACTS, PART_WORKSPACE, PART_NOTES, PART_COUNT };
+
+static const struct {
+    void (*add)(const struct sources *sources, size_t room, struct buf *out);
+    size_t percent; /* of the room, which it has whatever the others want */
+} parts[PART_COUNT] = {
+    [PART_USER] = {add_user, 50},
+    [PART_FACTS] = {add_facts, 15},
+    [PART_WORKSPACE] = {add_workspace, 10},
+    [PART_NOTES] = {add_notes, 25},
+};
+
+/* Each part is first given its share. Then what is unused is offered to each in turn. */
+static void add_parts(const struct sources *sources, size_t room, struct buf *out) {
+    static const size_t turns[] = {PART_USER, PART_NOTES, PART_FACTS, PART_WORKSPACE};
+    struct buf texts[PART_COUNT] = {0};
+    size_t used = 0;
+    for (size_t i = 0; i < PART_COUNT; i++) {
+        parts[i].add(sources, room * parts[i].percent / 100, &texts[i]);
+        used += texts[i].len;
+    }
+    for (size_t turn = 0; turn < COUNT_OF(turns); turn++) {
+        struct buf *text = &texts[turns[turn]];
+        used -= text->len;
+        buf_release(text);
+        parts[turns[turn]].add(sources, room - used, text);
+        used += text->len;
+    }
+    for (size_t i = 0; i < PART_COUNT; i++) {
+        buf_add_bytes(out, buf_bytes(&texts[i]));
+        buf_release(&texts[i]);
+    }
+}
+
+static const char *what_next(const struct sources *sources, enum opening_purpose purpose) {
+    const struct chain *chain = sources->chain;
+    if (purpose == OPENING_AFTER_COMPACTION)
+        return template_opening_next_compacted_md;
+    if (chain->failure)
+        return template_opening_next_failed_md;
+    if (sources->notes.handoff.len == 0)
+        return template_opening_next_no_handoff_md;
+    if (sources->notes.is_outdated)
+        return template_opening_next_outdated_md;
+    if (chain->next_step == NEXT_GO_ON)
+        return template_opening_next_go_on_md;
+    return chain->next_step == NEXT_DONE ? template_opening_next_done_md
+                                         : template_opening_next_wait_md;
+}
+
+static void add_facts_error(const struct sources *sources, struct buf *out) {
+    if (sources->facts_error.kind == ERROR_NONE)
+        return;
+    struct bytes message = bytes_of(sources->facts_error.message);
+    AUTO_BUF cause = {0};
+    quote_line(&cause, bytes_from(message.data, utf8_prefix_len(message, 200)));
+    text_fill(out, template_opening_facts_failed_md, "cause", buf_text(&cause), NULL);
+}
+
+static size_t limit_for(const struct chain *chain, size_t channel_bytes) {
+    uint64_t limit = channel_bytes ? MIN_OF(channel_bytes, OPENING_MAX_BYTES) : OPENING_MAX_BYTES;
+    uint64_t window = chain->fixed_window ? chain->fixed_window : chain->window;
+    if (window)
+        limit = MIN_OF(limit, MIN_OF(window, UINT32_MAX) * WINDOW_PERCENT * BYTES_PER_TOKEN / 100);
+    return (size_t)limit;
+}
+
+int opening_build(const struct chain *chain, enum opening_purpose purpose, size_t channel_bytes,
+                  struct buf *out, struct error *err) {
+    unsigned sections = purpose == OPENING_FRESH ? SECTION_ALL : SECTION_ALL & ~SECTION_HANDOFF;
+    AUTO(sources_release) struct sources sources = {0};
+    if (read_sources(chain, sections, LEDGER_DEFAULT_MAX_FACTS, &sources, err) < 0)
+        return -1;
+    AUTO_BUF head = {0};
+    text_fill(&head,
+              purpose == OPENING_FRESH ? template_opening_head_md
+                                       : template_opening_head_compacted_md,
+              "next", what_next(&sources, purpose), NULL);
+    text_fill(&head, template_opening_commands_md, "show", sources.show, "program", sources.program,
+              "chain", chain->id, NULL);
+    add_facts_error(&sources, &head);
+    buf_add_char(&head, '\n');
+    size_t limit = limit_for(chain, channel_bytes);
+    if (head.len > limit)
+        return error_set(err, ERROR_INPUT,
+                         "an opening needs more than the %zu bytes that this window leaves it",
+                         limit);
+    size_t start = out->len;
+    buf_add_bytes(out, buf_bytes(&head));
+    add_parts(&sources, limit - head.len, out);
+    while (out->len > start + 2 && text_ends_with(buf_text(out), "\n\n"))
+        buf_truncate(out, out->len - 1);
+    return 0;
+}
+
+int opening_show(const struct chain *chain, unsigned sections, struct buf *out, struct error *err) {
+    AUTO(sources_release) struct sources sources = {0};
+    if (read_sources(chain, sections, SHOW_MAX_FACTS, &sources, err) < 0)
+        return -1;
+    if (!(sections & SECTION_ESTABLISHED))
+        strlist_release(&sources.facts.established);
+    if (!(sections & SECTION_KNOWN_FALSE))
+        strlist_release(&sources.facts.known_false);
+    if (!(sections & SECTION_STALE))
+        strlist_release(&sources.facts.stale);
+    add_facts_error(&sources, out);
+    for (size_t i = 0; i < PART_COUNT; i++)
+        if (i != PART_WORKSPACE || (sections & SECTION_WORKSPACE))
+            parts[i].add(&sources, SIZE_MAX, out);
+    return 0;
+}
+
+cJSON *opening_show_json(const struct chain *chain, unsigned sections, struct error *err) {
+    AUTO(sources_release) struct sources sources = {0};
+    if (read_sources(chain, sections, SHOW_MAX_FACTS, &sources, err) < 0)
+        return NULL;
+    cJSON *result = json_new_object();
+    json_add_text(result, "chain", chain->id);
+    if (sections & SECTION_USER) {
+        json_add_texts(result, "pins", &sources.messages.pins.of_user);
+        cJSON *list = json_add_array(result, "messages");
+        for (size_t i = 0; i < sources.messages.count; i++)
+            json_add(list, NULL, message_json(&sources.messages, &sources.messages.items[i]));
+    }
+    if (sections & SECTION_ESTABLISHED)
+        json_add_texts(result, "established", &sources.facts.established);
+    if (sections & SECTION_KNOWN_FALSE)
+        json_add_texts(result, "known_false", &sources.facts.known_false);
+    if (sections & SECTION_STALE)
+        json_add_texts(result, "stale", &sources.facts.stale);
+    if (sections & SECTION_WORKSPACE)
+        json_add_texts(result, "workspace", &sources.workspace);
+    if (sections & SECTION_HANDOFF) {
+        json_add_text(result, "handoff", sources.notes.handoff.data);
+        json_add_text(result, "todos", sources.notes.todos);
+        json_add_text(result, "last_answer", sources.notes.answer);
+    }
+    if (sources.facts_error.kind != ERROR_NONE)
+        json_add_text(result, "facts_error", sources.facts_error.message);
+    return result;
+}
