@@ -2,6 +2,8 @@ import ctypes
 import json
 import random
 
+import pytest
+
 
 def equal(a, b, **more):
     return {"kind": "prove_equiv", "a": a, "b": b, **more}
@@ -39,6 +41,7 @@ def test_division_by_zero_is_never_given_a_value(judge):
     assert results[1]["evidence"]["undefined_for"] == {"x0": "0x0"}
 
 
+@pytest.mark.release
 def test_what_the_solver_cannot_finish_is_undecided(judge):
     result = judge(equal("x0 * x1", "(x0 & x1) * (x0 | x1) + (x0 & ~x1) * (~x0 & x1)"))
     assert result["verdict"] == "INCONCLUSIVE" and "work limit" in result["detail"]

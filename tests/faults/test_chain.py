@@ -201,8 +201,10 @@ def test_a_full_disk_at_any_moment_delays_a_rollover_and_loses_nothing():
 def clock_moved(offset):
     """Variables that move the wall clock, as a jump does: file times and the monotonic clock stay."""
     preload = subprocess.check_output(["faketime", "-m", "-f", "+0", "printenv", "LD_PRELOAD"], text=True).strip()
+    # Otherwise ASan's allocator reads the clock, and faketime's first reading allocates.
+    asan = os.environ["ASAN_OPTIONS"] + ":allocator_release_to_os_interval_ms=-1"
     return {"LD_PRELOAD": preload, "FAKETIME": offset, "FAKETIME_DONT_FAKE_MONOTONIC": "1", "NO_FAKE_STAT": "1",
-            "ASAN_OPTIONS": os.environ["ASAN_OPTIONS"] + ":verify_asan_link_order=0"}
+            "ASAN_OPTIONS": asan}
 
 
 @pytest.mark.parametrize("offset", ["-400d", "+400d"])

@@ -77,4 +77,4 @@ def test_a_hand_off_is_taken_in_each_form_under_a_home_with_spaces_and_accents(r
         Path(events("block")[0]["handoff"]).write_bytes(save(text))
         assert claude.told() == "" and events("receipt"), form
         opening = reverify("rollover", "preview", cwd=claude.project, env={"HOME": str(home)}, status=0).stdout
-        assert "> Goûter.\n" in opening and "[VERIFIED] " in opening and "menu du thé contains" in opening
+        assert "> Goûter.\n" in opening and "[VERIFIED] " in opening and '"menu du thé" contains' in opening

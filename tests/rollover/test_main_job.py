@@ -8,8 +8,8 @@ import pytest
 pytestmark = pytest.mark.isolated
 
 
-@pytest.mark.smoke
-@pytest.mark.parametrize("mode", ["", "--tui", "--mid-turn", "--tui --mid-turn"])
+@pytest.mark.parametrize("mode", [pytest.param("", marks=pytest.mark.smoke), "--tui", "--mid-turn",
+                                  pytest.param("--tui --mid-turn", marks=pytest.mark.smoke)])
 @pytest.mark.parametrize("name", ["claude", "codex"])
 def test_rollover_check(name, mode):
     done = subprocess.run([sys.executable, "-m", "rollover_check", name, *mode.split()],
