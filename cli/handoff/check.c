@@ -31,9 +31,13 @@ static void store(const struct recorded_run *run) {
         AUTO_BUF marker = {0};
         check_marker_write(&marker, run);
         fputs(buf_text(&marker), stderr);
+        /* After a failed command, Codex takes the system's words for these as a denial by its
+         * sandbox, and may leave the command out of its transcript. */
+        bool is_barred =
+            why.system_code == EROFS || why.system_code == EACCES || why.system_code == EPERM;
         output_notice("%s. Under `reverify rollover` the hook records this run, if the command "
                       "line held nothing else",
-                      why.message);
+                      is_barred ? "the state folder is not writable from here" : why.message);
     }
     if (run->altered)
         output_notice("%s changed while it ran, so it proves nothing of this tree; run it again, "

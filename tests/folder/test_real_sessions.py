@@ -108,6 +108,7 @@ def test_a_pass_holds_until_an_edit_and_facts_outlive_git_clean(name):
     established = script.section(1, "ESTABLISHED")
     assert '[TESTED] "sh test.sh" exits 0 on this tree' in established
     assert len(established.strip().splitlines()) == 4
+    assert "Read-only file system" not in script.outputs[0]  # Codex would take it for a denial by its sandbox
     assert "the tree is the same now" in script.section(1, "WORKSPACE")
     assert ("INCONCLUSIVE" if name == "codex" else "REFUTED") in script.outputs[1]
     assert script.section(2, "ESTABLISHED").strip() == '- [VERIFIED] test.sh contains "grep -q"'
