@@ -7,6 +7,7 @@ import os
 import subprocess
 
 LIST = {"REVERIFY_FAULT": "list"}
+POINT = "reverify: fault point "
 
 
 def spread(cases, count):
@@ -17,23 +18,28 @@ def spread(cases, count):
 
 def faults(listed, count):
     """The environments to try, given the stderr of a run under LIST."""
-    points = listed.count("reverify: fault point ")
+    points = listed.count(POINT)
     assert points > 0, f"this build has no fault points:\n{listed}"
     cases = [f"{how}:{point}" for how in ("fail", "kill") for point in range(1, points + 1)]
     return [{"REVERIFY_FAULT": case} for case in spread(cases, count)]
 
 
-def run_with(fault, argv, env, **options):
+def run_with(fault, argv, env, must_fire=True, **options):
     done = subprocess.run(argv, env={**env, **fault}, capture_output=True, text=True, timeout=240, **options)
     assert done.returncode in (0, 1, 2, 126, -9), (fault, done.stderr)
-    assert fault == LIST or "injected fault" in done.stderr, (fault, done.stderr)
+    assert fault == LIST or not must_fire or "injected fault" in done.stderr, (fault, done.stderr)
     return done
 
 
-def sweep(reset, argv, env, count, **options):
-    """Yields each faulty run of `argv`. `reset` comes before every run."""
+def sweep(reset, argv, env, count, unsure_points=0, **options):
+    """Yields each faulty run of `argv`. `reset` comes before every run.
+
+    A program that polls may pass up to `unsure_points` fewer in one run than in another.
+    """
     reset()
-    for fault in faults(run_with(LIST, argv, env, **options).stderr, count):
+    listed = run_with(LIST, argv, env, **options).stderr
+    for fault in faults(listed, count):
         reset()
         print(fault)
-        yield run_with(fault, argv, env, **options)
+        is_sure = int(fault["REVERIFY_FAULT"].partition(":")[2]) <= listed.count(POINT) - unsure_points
+        yield run_with(fault, argv, env, is_sure, **options)

@@ -15,6 +15,7 @@ from rollover.support import events
 from rollover_check import FINISHED, REQUEST, Agent, Run
 
 pytestmark = pytest.mark.isolated
+POINTS_OF_LATE_POLLS = 12  # a poll that sees new lines in the transcript saves the chain
 
 
 class BriefAgent(Agent):
@@ -40,7 +41,8 @@ def test_after_any_fault_the_work_is_done_or_can_be_continued(reverify, tmp_path
         agent.__init__(1)
 
     argv = [*run.command, *run.harness.headless(REQUEST)]
-    for done in sweep(reset, argv, {**run.env, **faults_spare_the_cli(tmp_path)}, 1, cwd=run.project, input=""):
+    for done in sweep(reset, argv, {**run.env, **faults_spare_the_cli(tmp_path)}, 2, POINTS_OF_LATE_POLLS,
+                      cwd=run.project, input=""):
         print(done.returncode, done.stdout, done.stderr[-400:])
         if done.returncode == 0 and FINISHED not in done.stdout:
             assert "runs without rollover" in done.stderr and done.stdout == "Part 0 is finished.\n"
@@ -58,7 +60,7 @@ def test_a_continue_that_was_cut_short_can_be_given_again(reverify, tmp_path):
     run = Run("codex", lambda turn: heard.append(str(turn.messages)) or Reply(FINISHED))
     argv = ["rollover", "continue", "--harness", "codex", "--", *run.harness.headless("WISH-now")]
     for done in sweep(saved_home(tmp_path / "home"), ["reverify", *argv], {**run.env, **faults_spare_the_cli(tmp_path)},
-                      1, cwd=run.project, input=""):
+                      2, cwd=run.project, input=""):
         if FINISHED not in done.stdout:
             assert done.returncode != 0
             heard.clear()
