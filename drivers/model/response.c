@@ -44,20 +44,30 @@ static void take_line(struct response *response, struct bytes line) {
     }
 }
 
+static void drop_front(struct buf *pending, size_t len) {
+    if (len == 0)
+        return;
+    memmove(pending->data, pending->data + len, pending->len - len);
+    buf_truncate(pending, pending->len - len);
+}
+
 static void take_lines(struct response *response, size_t len) {
     struct buf *pending = &response->pending;
     struct bytes rest = bytes_from(pending->data, len), line;
     while (bytes_next_line(&rest, &line))
         take_line(response, line);
-    memmove(pending->data, pending->data + len, pending->len - len);
-    buf_truncate(pending, pending->len - len);
+    drop_front(pending, len);
 }
 
 static void detect_form(struct response *response) {
     static const char *const event_starts[] = {"data:", "event:", "id:", "retry:", "error:", ":"};
-    struct bytes start = bytes_trim(buf_bytes(&response->pending));
-    if (start.len == 0)
-        buf_truncate(&response->pending, 0);
+    /* Some servers pad a slow answer with spaces, which would hide the first event. */
+    struct buf *pending = &response->pending;
+    size_t padding = 0;
+    while (padding < pending->len && byte_is_space((uint8_t)pending->data[padding]))
+        padding++;
+    drop_front(pending, padding);
+    struct bytes start = buf_bytes(pending);
     for (size_t i = 0; i < COUNT_OF(event_starts); i++)
         if (bytes_start_with(start, event_starts[i]))
             response->form = FORM_EVENTS;
@@ -72,9 +82,9 @@ bool response_feed(struct response *response, long status, struct bytes chunk) {
     if (response->form == FORM_UNKNOWN)
         detect_form(response);
     const uint8_t *last_break = memrchr(chunk.data, '\n', chunk.len);
-    if (response->form == FORM_EVENTS && last_break)
-        take_lines(response,
-                   response->pending.len - (size_t)(chunk.data + chunk.len - last_break - 1));
+    size_t unfinished = last_break ? (size_t)(chunk.data + chunk.len - last_break - 1) : SIZE_MAX;
+    if (response->form == FORM_EVENTS && unfinished < response->pending.len)
+        take_lines(response, response->pending.len - unfinished);
     response->too_large = response->pending.len > DRIVER_MAX_REPLY_BYTES ||
                           response->reply->text.len > DRIVER_MAX_REPLY_BYTES;
     return !response->too_large;
