@@ -10,6 +10,7 @@
 #include "rollover/chain/locate.h"
 #include "rollover/facts/check_marker.h"
 #include "verifier/folder/folder.h"
+#include "verifier/folder/tree_watch.h"
 
 #include <errno.h>
 
@@ -45,7 +46,7 @@ static void store(const struct recorded_run *run) {
                       run->altered);
 }
 
-static int record(const char *line, const char *cwd, const struct tree *before,
+static int record(const char *line, const char *cwd, const struct tree_watch *watch,
                   const struct tee_result *result, struct error *err) {
     AUTO_FOLDER *look = open_look(cwd);
     const struct tree *after = folder_tree(look, err);
@@ -56,15 +57,22 @@ static int record(const char *line, const char *cwd, const struct tree *before,
     text_make_valid(&output, buf_bytes(&result->output.text));
     bool escaped = output.len != result->output.text.len;
     struct timestamp now = clock_timestamp();
-    store(&(struct recorded_run){.command = name.command,
-                                 .cwd = name.cwd,
-                                 .root = (char *)folder_root(look),
-                                 .fingerprint = (char *)after->fingerprint.hex,
-                                 .altered = (char *)tree_first_altered(before, after),
-                                 .at = now.text,
-                                 .output = (char *)buf_text(&output),
-                                 .output_cut = result->output.cut || escaped,
-                                 .status = result->status});
+    struct tree_writes writes = tree_watch_finish(watch, after);
+    struct recorded_run run = {.command = name.command,
+                               .cwd = name.cwd,
+                               .root = (char *)folder_root(look),
+                               .fingerprint = (char *)after->fingerprint.hex,
+                               .altered = (char *)writes.altered,
+                               .written = writes.all_doubted.hex,
+                               .at = now.text,
+                               .output = (char *)buf_text(&output),
+                               .output_cut = result->output.cut || escaped,
+                               .status = result->status};
+    if (writes.doubted && !writes.altered) {
+        AUTO_RUNS *earlier = checks_load(run.root);
+        run.altered = recorded_runs_wrote_same(earlier, &run) ? NULL : (char *)writes.doubted;
+    }
+    store(&run);
     return 0;
 }
 
@@ -77,6 +85,9 @@ static int run(const struct args *args, UNUSED struct error *err) {
     AUTO_FOLDER *look = open_look(cwd);
     struct error why = {0};
     const struct tree *before = folder_tree(look, &why);
+    AUTO(tree_watch_release) struct tree_watch watch = {0};
+    if (before)
+        tree_watch_start(&watch, folder_root(look), before);
 
     struct tee_result result = {0};
     if (tee_run(operands[1] ? operands : through_shell, &result, &why) < 0) {
@@ -85,7 +96,7 @@ static int run(const struct args *args, UNUSED struct error *err) {
     }
     if (result.interrupted)
         output_notice("not recorded: the run was interrupted");
-    else if (!before || record(buf_text(&line), cwd, before, &result, &why) < 0)
+    else if (!before || record(buf_text(&line), cwd, &watch, &result, &why) < 0)
         output_notice("not recorded: %s", why.message);
     buf_release(&result.output.text);
     return result.status;

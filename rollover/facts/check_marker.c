@@ -25,6 +25,8 @@ void check_marker_write(struct buf *out, const struct recorded_run *run) {
     json_add_text(marker, "at", run->at);
     if (run->altered)
         json_add_text(marker, "altered", run->altered);
+    if (*run->written)
+        json_add_text(marker, "written", run->written);
     buf_printf(out, "\n%s", opener);
     json_print(out, marker);
     buf_add_char(out, '\n');
@@ -55,6 +57,7 @@ void check_marker_read(const char *output, struct run_name name, struct recorded
     struct recorded_run run = {.command = xstrdup(name.command),
                                .cwd = xstrdup(name.cwd),
                                .fingerprint = xstrdup(json_text_or(found, "tree", "")),
+                               .written = xstrdup(json_text_or(found, "written", "")),
                                .at = xstrdup(json_text_or(found, "at", "")),
                                .output = buf_take(&printed),
                                .output_cut = true,

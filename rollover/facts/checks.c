@@ -41,6 +41,7 @@ struct recorded_runs *checks_load(const char *folder) {
             .root = copy_text(record, "root"),
             .fingerprint = copy_text(record, "tree"),
             .altered = json_text(record, "altered") ? copy_text(record, "altered") : NULL,
+            .written = copy_text(record, "written"),
             .at = copy_text(record, "at"),
             .output = copy_text(record, "output"),
             .output_cut = json_is_true(record, "output_cut"),
@@ -78,6 +79,7 @@ static cJSON *record_of(const struct recorded_run *run) {
     json_add_text(record, "root", run->root);
     json_add_text(record, "tree", run->fingerprint);
     json_add_text(record, "altered", run->altered);
+    json_add_text(record, "written", run->written);
     json_add_text(record, "at", run->at);
     json_add_i64(record, "exit", run->status);
     json_add_text(record, "output", buf_text(&output.text));

@@ -93,6 +93,40 @@ def test_a_file_that_changes_during_the_run_voids_it(project):
     assert passes(project, "touch made.txt") == V
 
 
+BESIDE_THE_RUN = {
+    "a new source": ("src/new.py", "echo 'assert False' > src/new.py"),
+    "an edit that is undone": ("app.py", "cp -p app.py ../kept; echo x >> app.py; cp -p ../kept app.py"),
+    "a stash that is popped": ("README.md", "git stash -q && git stash pop -q"),
+    "an untracked source put aside": ("draft.c", "mv draft.c .. && mv ../draft.c ."),
+}
+
+
+@pytest.mark.parametrize("case", BESIDE_THE_RUN)
+def test_a_source_that_is_written_beside_the_run_voids_it(project, case):
+    name, script = BESIDE_THE_RUN[case]
+    project.write("README.md", "# edited\n")
+    project.write("draft.c", "")
+    beside = project.path.parent / "beside"
+    beside.write_text(script)
+    assert f"{name} changed while it ran" in project.run("check", "sh ../beside", status=0).stderr
+    assert passes(project, "sh ../beside") == U
+    beside.write_text("")
+    project.run("check", "sh ../beside", status=0)
+    assert passes(project, "sh ../beside") == V
+
+
+def test_sources_that_a_command_writes_each_time_are_its_products(project):
+    generate = "touch app.py generated.c"
+    project.run("check", "touch app.py generated.c; true", status=0)
+    project.run("check", generate, status=0)
+    assert passes(project, generate) == U
+    project.run("check", generate, status=0)
+    assert passes(project, generate) == V
+    project.write("README.md", "# edited\n")
+    project.run("check", generate, status=0)
+    assert passes(project, generate) == V
+
+
 def test_the_latest_run_on_a_tree_counts(project, tmp_path):
     line = f"test -e {tmp_path}/flag"
     (tmp_path / "flag").touch()

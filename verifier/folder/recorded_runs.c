@@ -12,8 +12,8 @@ void recorded_runs_free(struct recorded_runs *runs) {
     if (!runs)
         return;
     for (struct recorded_run *run = runs->items; run && run < runs->items + runs->count; run++) {
-        char *texts[] = {run->command, run->cwd, run->root,  run->fingerprint,
-                         run->altered, run->at,  run->output};
+        char *texts[] = {run->command, run->cwd,     run->root, run->fingerprint,
+                         run->altered, run->written, run->at,   run->output};
         for (size_t i = 0; i < COUNT_OF(texts); i++)
             free(texts[i]);
     }
@@ -24,6 +24,16 @@ void recorded_runs_free(struct recorded_runs *runs) {
 void recorded_runs_release(struct recorded_runs **runs) {
     recorded_runs_free(*runs);
     *runs = NULL;
+}
+
+bool recorded_runs_wrote_same(const struct recorded_runs *runs, const struct recorded_run *run) {
+    for (size_t i = 0; i < runs->count; i++) {
+        const struct recorded_run *other = &runs->items[i];
+        if (text_equal(other->command, run->command) && text_equal(other->cwd, run->cwd) &&
+            text_equal(other->written, run->written))
+            return true;
+    }
+    return false;
 }
 
 /* The length of the stand-in that starts at `text`, or 0. */

@@ -11,6 +11,7 @@ struct recorded_run {
     char *root; /* of the tree */
     char *fingerprint;
     char *altered; /* a file that changed while it ran, or NULL */
+    char *written; /* a hash of the sources that were written while it ran; may be empty */
     char *at;
     char *output;    /* stdout and stderr, with credentials masked */
     bool output_cut; /* or masked or escaped: it is not just what was printed */
@@ -29,6 +30,9 @@ void recorded_runs_release(struct recorded_runs **runs);
 /* Whether `text` is in the kept output, and clear of what stands in for a gap, a secret or a byte
  * that is not text. */
 bool recorded_run_printed(const struct recorded_run *run, const char *text);
+
+/* Whether a run of this command in `runs` wrote the same sources, which makes them its products. */
+bool recorded_runs_wrote_same(const struct recorded_runs *runs, const struct recorded_run *run);
 
 /* The same for any spelling of one command. */
 struct run_name {

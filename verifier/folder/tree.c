@@ -294,15 +294,6 @@ const struct tree_file *tree_find(const struct tree *tree, const char *path) {
     return tree->count ? bsearch(&key, tree->items, tree->count, sizeof key, by_path) : NULL;
 }
 
-const char *tree_first_altered(const struct tree *before, const struct tree *after) {
-    for (size_t i = 0; i < before->count; i++) {
-        const struct tree_file *old = &before->items[i], *now = tree_find(after, old->path);
-        if (*old->id && !(now && text_equal(old->id, now->id)))
-            return old->path;
-    }
-    return NULL;
-}
-
 const char *change_name(enum change change) {
     static const char *const names[] = {
         [CHANGE_NONE] = "unchanged",        [CHANGE_MODIFIED] = "modified",

@@ -38,6 +38,4 @@ int tree_scan(const char *root, const struct git *git, uint64_t deadline_ms, str
 void tree_release(struct tree *tree);
 
 const struct tree_file *tree_find(const struct tree *tree, const char *path);
-/* A file of `before` that is different or gone in `after`, or NULL. New files do not count. */
-const char *tree_first_altered(const struct tree *before, const struct tree *after);
 const char *change_name(enum change change);
