@@ -271,9 +271,17 @@ char *dir_create_temporary(struct error *err) {
     return NULL;
 }
 
+int file_remove(const char *path) {
+    return fault_point("remove") < 0 ? -1 : remove(path);
+}
+
+int dir_remove_empty(const char *path) {
+    return fault_point("remove") < 0 ? -1 : rmdir(path);
+}
+
 static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int type,
                         UNUSED struct FTW *walk) {
-    return fault_point("remove") < 0 ? -1 : remove(path);
+    return file_remove(path);
 }
 
 int dir_remove_tree(const char *path, struct error *err) {

@@ -52,5 +52,8 @@ int dir_create_for(const char *path, struct error *err);
 int dir_list(const char *path, struct strlist *names, struct error *err);
 /* A new private folder under TMPDIR; the caller frees the path. */
 char *dir_create_temporary(struct error *err);
+/* On -1 from these two, errno says why. */
+int file_remove(const char *path);
+int dir_remove_empty(const char *path);
 /* Removes a file or a whole tree, following no symlink. A missing one is fine. */
 int dir_remove_tree(const char *path, struct error *err);

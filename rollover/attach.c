@@ -11,8 +11,6 @@
 #include "rollover/progress.h"
 #include "rollover/words/messages.h"
 
-#include <unistd.h>
-
 enum { CLAIM_WAIT_MS = 10000 };
 
 static char *invitation_name(const char *opening) {
@@ -34,8 +32,9 @@ static struct chain *open_inviter(const struct session_event *event) {
     AUTO_FREE char *name = invitation_name(event->prompt);
     AUTO_JSON *invitation = state_read(name);
     AUTO_FREE char *path = state_path(name);
-    if (!invitation || unlink(path) < 0)
+    if (!invitation)
         return NULL;
+    file_remove(path); /* one that stays is harmless: joining moves the session number on */
     AUTO_CHAIN *chain = chain_open(json_text(invitation, "chain"), NULL);
     bool open = chain && chain->session_number == json_u64_or(invitation, "session_number", 0);
     return open ? memory_take(&chain) : NULL;

@@ -171,16 +171,21 @@ static bool is_our_folder(const struct manifest *manifest, const struct plan *pl
     return was_created(manifest, folder);
 }
 
-static void remove_empty_parents(const struct manifest *manifest, const struct plan *plan,
-                                 const char *path) {
+/* A folder that is in use, or is not ours to remove, stays. Only a failure of the disk counts. */
+static int remove_empty_parents(const struct manifest *manifest, const struct plan *plan,
+                                const char *path, struct error *err) {
     AUTO_FREE char *folder = path_parent(path);
-    if (is_our_folder(manifest, plan, folder) && (rmdir(folder) == 0 || errno == ENOENT))
-        remove_empty_parents(manifest, plan, folder);
+    if (!is_our_folder(manifest, plan, folder))
+        return 0;
+    if (dir_remove_empty(folder) == 0 || errno == ENOENT)
+        return remove_empty_parents(manifest, plan, folder, err);
+    return errno == ENOSPC || errno == EIO ? error_errno(err, "cannot remove '%s'", folder) : 0;
 }
 
 int manifest_finish(const struct manifest *manifest, const struct plan *plan, struct error *err) {
     for (size_t i = 0; i < plan->count; i++)
-        if (!plan->items[i]->exists)
-            remove_empty_parents(manifest, plan, plan->items[i]->path);
+        if (!plan->items[i]->exists &&
+            remove_empty_parents(manifest, plan, plan->items[i]->path, err) < 0)
+            return -1;
     return dir_remove_tree(manifest->path, err);
 }

@@ -2,13 +2,13 @@
  * whole when its file's size has changed. */
 #include "rollover/history/recall_index.h"
 
+#include "base/fault.h"
 #include "base/file.h"
 #include "rollover/chain/receipt.h"
 #include "rollover/words/conversation.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { INDEX_VERSION = 1, ROWS_PER_FILE = 1 << 24, BUSY_WAIT_MS = 5000 };
 
@@ -101,7 +101,7 @@ static int update(sqlite3 *index, const struct chain *chain, struct error *err) 
     for (uint64_t number = 1; number <= chain->receipts; number++)
         if (update_file(index, chain, number, true, err) < 0)
             return -1;
-    return run(index, "COMMIT", 0, 0) < 0 ? -1 : 0;
+    return fault_point("commit") < 0 || run(index, "COMMIT", 0, 0) < 0 ? -1 : 0;
 }
 
 sqlite3 *recall_index_open(const struct chain *chain, const char *path, struct error *err) {
@@ -120,7 +120,7 @@ sqlite3 *recall_index_open(const struct chain *chain, const char *path, struct e
         return memory_take(&index);
     int code = sqlite3_errcode(index);
     if (path && (code == SQLITE_CORRUPT || code == SQLITE_NOTADB))
-        unlink(path);
+        file_remove(path);
     error_set(err, ERROR_SYSTEM, "cannot index the conversations: %s",
               failure.kind ? failure.message : sqlite3_errmsg(index));
     return NULL;

@@ -128,6 +128,20 @@ def test_a_prune_that_was_cut_short_is_finished_by_the_next():
         assert [path.name for path in mentions(chain.name) if path.parent.name != "processes"] in ([], ["ledger.db"])
 
 
+def test_an_index_that_was_cut_short_hides_nothing_from_recall():
+    def without_index():
+        restore_home(SAMPLES[-1])
+        (index,) = state_folder().glob("chains/*/recall.db")
+        index.unlink()
+
+    argv = ["reverify", "rollover", "recall", "overflow"]
+    without_index()
+    whole = rollover(*argv[2:])
+    for done in sweep(without_index, argv, os.environ, 2, cwd=Path.home() / "project"):
+        assert done.returncode == -9 or done.stdout == whole
+        assert rollover(*argv[2:]) == whole and "overflow" in whole
+
+
 def test_a_successor_whose_first_event_fails_still_has_the_words(tmp_path):
     restore_home(SAMPLES[-1])
     claude = Claude("two", resumed=True)
