@@ -81,6 +81,9 @@ static int compare_behaviour(const struct args *args, bool python, struct equiv_
     AUTO(headers_release) struct header_list headers = {0};
     if (!python)
         headers_collect(args_operand(args, 0), buf_bytes(&reference), &headers);
+    AUTO(headers_release) struct header_list own_headers = {0};
+    if (headers_overlay(args_operand(args, 1), &headers, &own_headers, err) < 0)
+        return -1;
     const struct equiv_request request = {
         .allowed = consent_to_native_exec(),
         .language = python ? EQUIV_PYTHON : EQUIV_C,
@@ -93,7 +96,8 @@ static int compare_behaviour(const struct args *args, bool python, struct equiv_
         .seed = args_given(args, "seed") ? args_number(args, "seed") : (uint32_t)random_u64(),
         .timeout_ms = (unsigned)(args_real(args, "timeout") * 1000),
         .tool = args_text(args, python ? "python" : "cc"),
-        .headers = headers.items,
+        .reference_headers = headers.items,
+        .candidate_headers = own_headers.items,
         .header_count = headers.count,
     };
     return equiv_compare(&request, finding, err);

@@ -95,6 +95,24 @@ void headers_collect(const char *path, struct bytes source, struct header_list *
         collect(root, "", source, out);
 }
 
+int headers_overlay(const char *path, const struct header_list *shared, struct header_list *out,
+                    struct error *err) {
+    AUTO_FREE char *root = path_parent(path);
+    for (size_t i = 0; i < shared->count; i++) {
+        AUTO_FREE char *own = path_join(root, shared->items[i].name);
+        AUTO_BUF text = {0};
+        if (!file_exists(path) || !file_exists(own))
+            buf_add_bytes(&text, shared->items[i].content);
+        else if (read_file(own, false, MAX_HEADER_BYTES, &text, err) < 0)
+            return -1;
+        size_t len = text.len;
+        struct sandbox_file header = {xstrdup(shared->items[i].name),
+                                      bytes_from(buf_take(&text), len)};
+        ARRAY_PUSH(*out, header);
+    }
+    return 0;
+}
+
 void headers_release(struct header_list *headers) {
     for (size_t i = 0; i < headers->count; i++) {
         free((char *)headers->items[i].name);

@@ -18,6 +18,9 @@ struct header_list {
  * and those that they include. Call it for the reference only: a candidate gets to see no file of
  * its own choice. */
 void headers_collect(const char *path, struct bytes source, struct header_list *out);
+/* Copies `shared`, but takes each header from beside the file at `path` if it has one so named. */
+int headers_overlay(const char *path, const struct header_list *shared, struct header_list *out,
+                    struct error *err);
 void headers_release(struct header_list *headers);
 
 /* An array of argument arrays, or one argument array on each of several lines. */

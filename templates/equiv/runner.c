@@ -1,7 +1,7 @@
 /* Runs one C subject on many inputs, inside the sandbox. verifier/equiv/subject.h describes what
  * is written, and c_language.c what is read.
  *
- *     runner function|program RESULT-KIND EACH-US TOTAL-US MAX-SLOW TIMEOUT-MS
+ *     runner function|program RESULT-TYPE EACH-US TOTAL-US MAX-SLOW TIMEOUT-MS
  *
  * Every input runs twice, with other garbage in fresh memory and with the buffers against the
  * other guard page. Two different outcomes mean that the subject read what it never wrote. */
@@ -148,14 +148,17 @@ static void put_printed(struct line *line) {
 static void put_exit(struct line *line, int status) {
     size_t len;
     const char *printed = take_printed(&len);
-    while (len && memchr(" \t\r\n", printed[len - 1], 4))
+    while (call_main && len && memchr(" \t\r\n", printed[len - 1], 4))
         len--;
-    while (len && memchr(" \t\r\n", *printed, 4))
+    while (call_main && len && memchr(" \t\r\n", *printed, 4))
         printed++, len--;
     size_t digits = len && *printed == '-';
     while (digits < len && printed[digits] >= '0' && printed[digits] <= '9')
         digits++;
-    if (status != 0 || !call_main)
+    bool failed = status != 0 || !call_main;
+    if (failed && len)
+        put(line, "Fexit status %d\t; printed ", status), put_quoted(line, printed, len);
+    else if (failed)
         put(line, "Fexit status %d", status);
     else if (len == 0)
         put(line, "Fno output");
@@ -250,16 +253,20 @@ static void run_once(struct line *line, bool second, uint64_t limit) {
     running = false;
     if (errno == ENOMEM)
         _exit(EXIT_MEMORY);
-    if (how == ESCAPE_NONE)
+    bool wanted_input = ferror(stdin) || errno == EBADF;
+    clearerr(stdin);
+    if (how == ESCAPE_NONE && !wanted_input)
         return;
     line->len = 0;
-    if (how == ESCAPE_EXIT) {
+    if (how == ESCAPE_EXIT && !wanted_input) {
         put_exit(line, escape_detail);
         return;
     }
     size_t dropped;
     take_printed(&dropped);
-    if (how == ESCAPE_SLOW)
+    if (wanted_input)
+        put(line, "Nit reads standard input, and inputs are only given as arguments");
+    else if (how == ESCAPE_SLOW)
         put(line, "S");
     else if (escape_detail == SIGILL || escape_detail == SIGTRAP)
         put(line, "U");
@@ -299,14 +306,14 @@ static bool read_input(FILE *in) {
     return true;
 }
 
-/* Leaves the subject with nothing to read, and its output in a file that we read back. */
+/* A read of standard input fails, so that we notice it. Output goes to a file that we read back. */
 static FILE *take_over_streams(void) {
     for (int fd = STDERR_FILENO + 1; fd < 1024; fd++)
         close(fd);
     FILE *in = fdopen(dup(STDIN_FILENO), "rb");
     report_fd = dup(STDOUT_FILENO);
     capture_fd = open("printed", O_RDWR | O_APPEND);
-    int null_fd = open("/dev/null", O_RDWR);
+    int null_fd = open("/dev/null", O_WRONLY);
     dup2(null_fd, STDIN_FILENO);
     dup2(capture_fd, STDOUT_FILENO);
     dup2(null_fd, STDERR_FILENO);
@@ -358,7 +365,8 @@ int main(int argc, char **argv) {
     static struct line first, second;
     if (argc != 7)
         return 1;
-    reference_result_kind = argv[2][0];
+    reference_result_form = argv[2][0];
+    reference_result_kind = argv[2][1];
     uint64_t each = strtoull(argv[3], NULL, 10) * STEPS_PER_US;
     int64_t steps_left = strtoll(argv[4], NULL, 10) * STEPS_PER_US;
     long slow_left = strtol(argv[5], NULL, 10), timeout_ms = strtol(argv[6], NULL, 10);

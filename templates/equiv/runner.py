@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 else:
     import _signal as signal
 
+EBADF = 9
 EXIT_MEMORY = 71
 EXIT_OUTPUT = 72
 MAX_PRINTED_BYTES = 64 << 10
@@ -59,6 +60,7 @@ class Shown:
 
     def __init__(self) -> None:
         self.orders: list[str] = []  # each dict as it iterates, which equality ignores
+        self.unfinished: list[list[str]] = []  # what iterators have yielded that have not ended
 
     def each(self, values: Any) -> list[str]:
         return [self.value(value) for value in values]
@@ -87,8 +89,8 @@ class Shown:
         if isinstance(value, type):
             return value.__qualname__
         if isinstance(value, dict) and type(value).__name__ in ("Counter", "defaultdict"):
-            return f"{type(value).__name__}({self.value(dict(value))})"
-        if hasattr(value, "__next__"):
+            return f"{type(value).__name__}({self.default(value)}{self.value(dict(value))})"
+        if hasattr(value, "__next__") and not hasattr(value, "getvalue"):  # not a StringIO
             return f"iter([{', '.join(self.yielded(value))}])"
         if type(value).__name__ in ("dict_keys", "dict_values", "dict_items"):
             return f"{type(value).__name__}({self.value(list(value))})"
@@ -102,12 +104,21 @@ class Shown:
         parts = self.each(arguments) + self.each(part for part in state if part is not None)
         return f"{type(value).__qualname__}({', '.join(parts)})"
 
+    def default(self, mapping: Any) -> str:
+        """What a defaultdict gives for a missing key, which may be another one without end."""
+        if not getattr(mapping, "default_factory", None):
+            return ""
+        made = mapping.default_factory()
+        return f"lambda: {'defaultdict()' if hasattr(made, 'default_factory') else self.value(made)}, "
+
     def yielded(self, iterator: Any) -> list[str]:
         items: list[str] = []
+        self.unfinished.append(items)
         while len(items) <= MAX_YIELDS:
             try:
                 item = next(iterator)
             except StopIteration as end:  # its value is what `yield from` gives
+                self.unfinished.pop()
                 return items if end.value is None else [*items, f"return {self.value(end.value)}"]
             items.append(self.value(item))
         raise TooSlow
@@ -121,7 +132,7 @@ class Runner:
         self.capture = os.open("printed", os.O_RDWR | os.O_APPEND)
         self.captured_bytes = 0
         self.running = self.interrupted = False
-        null = os.open(os.devnull, os.O_RDWR)
+        null = os.open(os.devnull, os.O_WRONLY)  # so that a read of standard input fails
         for source, target in ((null, 0), (self.capture, 1), (null, 2)):
             os.dup2(source, target)
         self.stdout = sys.stdout = open(1, "w", encoding="utf-8", closefd=False)
@@ -163,7 +174,7 @@ class Runner:
         printed = self.take_printed().strip()
         status = status & 0xFF if isinstance(status, int) else int(status is not None)
         if status:
-            return f"Fexit status {status}"
+            return f"Fexit status {status}" + (f"\t; printed {repr(printed)[1:]}" if printed else "")
         if not printed:
             return "Fno output"
         return "R" + (printed.decode() if printed.lstrip(b"-").isdigit() else repr(printed)[1:])
@@ -177,6 +188,7 @@ class Runner:
         except (Exception, SystemExit) as error:
             check_conclusive(error)
             outcome, minor = f"Fraises {raised(error)}", f"; message {str(error)!a}"
+            outcome += "".join(f" after yielding {', '.join(items)}" for items in shown.unfinished if items)
         after = {name: shown.value(given[name]) for name in before}
         effects = [f"; argument {k} = {after[k]}" for k in before if after[k] != before[k]]
         printed = self.take_printed()
@@ -212,6 +224,8 @@ class Runner:
 
 def check_conclusive(error: BaseException) -> None:
     """Lets through what may come from our limits or the sandbox and not from the subject."""
+    if isinstance(error, OSError) and error.errno == EBADF:
+        raise Incomparable("it reads standard input, and inputs are only given as arguments")
     from_system = isinstance(error, OSError) and error.errno is not None
     if from_system or isinstance(error, (MemoryError, RecursionError, ImportError)):
         raise error
@@ -222,7 +236,11 @@ def raised(error: BaseException) -> str:
     name = type(error).__qualname__
     if isinstance(error, SystemExit):
         return f"{name}({Shown().value(0 if error.code is None else error.code)})"
-    return name
+    if type(error).__module__ == "builtins":
+        return name
+    # Two sources may define one name, and an `except ValueError` catch only one of them.
+    bases = [base.__name__ for base in type(error).__mro__[:-3] if base.__module__ == "builtins"]
+    return f"{name} ({', '.join(bases)})" if bases else name
 
 
 def awaited(result: Any) -> Any:
@@ -284,12 +302,15 @@ def describe(function: Any) -> str:
     while hasattr(function, "__wrapped__"):
         function = function.__wrapped__
     code = function.__code__
-    names = list(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + 1])
+    names = list(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
+    starred = iter(code.co_varnames[len(names):])
     positional = names[: code.co_argcount]
     passing = dict.fromkeys(positional, "position")
     if code.co_flags & 4:  # *args
-        passing[names[-1]] = "rest"
-    passing.update(dict.fromkeys(names[len(positional):][:code.co_kwonlyargcount], "keyword"))
+        passing[next(starred)] = "rest"
+    passing.update(dict.fromkeys(names[len(positional):], "keyword"))
+    if code.co_flags & 8:  # **keywords
+        passing[next(starred)] = "keywords"
     defaults = dict(zip(reversed(positional), reversed(function.__defaults__ or ())))
     defaults.update(function.__kwdefaults__ or {})
     rows = []
@@ -298,6 +319,7 @@ def describe(function: Any) -> str:
             hints = function.__annotations__
             hint = hints[name] if name in hints else type(defaults[name])
             form = describe_hint(hint, function.__globals__)
+            assert name in hints or defaults[name] is not None  # which says nothing of its other values
         except Exception:
             form = '["unknown"]'
         optional = str(name in defaults).lower()

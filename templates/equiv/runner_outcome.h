@@ -40,7 +40,7 @@ struct line {
 static const char *signature; /* the subject's own: two letters for the result, then per argument */
 static struct argument arguments[MAX_ARGS];
 static uint32_t argument_count;
-static char reference_result_kind;
+static char reference_result_form, reference_result_kind;
 
 static void put(struct line *line, const char *format, ...) {
     va_list args;
@@ -95,7 +95,7 @@ static void put_scalar(struct line *line, char kind, const void *at) {
 }
 
 /* Returns false for a pointer to something of unknown size. */
-static bool put_pointer(struct line *line, const char *pointer) {
+static bool put_pointer(struct line *line, const char *pointer, bool is_text) {
     if (!pointer) {
         put(line, "NULL");
         return true;
@@ -110,19 +110,23 @@ static bool put_pointer(struct line *line, const char *pointer) {
             return true;
         }
     }
-    if (signature[1] == 'c')
+    if (is_text)
         put_quoted(line, pointer, strlen(pointer));
-    return signature[1] == 'c';
+    return is_text;
 }
 
 static bool put_result(struct line *line, const union scalar *result) {
     char kind = signature[1];
-    if (signature[0] != '=')
-        return put_pointer(line, result->pointer);
     if (kind == 'v' || reference_result_kind == 'v') {
         put(line, "void");
         return true;
     }
+    /* A pointer and a 64-bit integer stand for each other, as in decompiled code. */
+    bool is_pointer = signature[0] != '=';
+    if (reference_result_form != '=' && (is_pointer || strchr("lL", kind)))
+        return put_pointer(line, result->pointer, reference_result_kind == 'c');
+    if (is_pointer)
+        kind = 'L';
     /* A caller of the reference sees the same bits whether or not the candidate's type is signed.
      */
     if (!kind_is_real(kind) && !kind_is_real(reference_result_kind) &&

@@ -8,6 +8,8 @@ int calls;
 int main(int argc, char **argv) { long a = atol(argv[1]), b = atol(argv[2]); %s }"""
 SUM = PROGRAM % 'printf("%ld\\n", a + b + calls++);'
 
+STDIO = "#include <stdio.h>\n#include <stdlib.h>\n"
+
 C_FUNCTIONS = [
     ("int f(int x) { return x / 2; }", "int f(int x) { return x >> 1; }",
      "REFUTED", "on f(-1) the reference gives 0, but the candidate gives -1"),
@@ -39,6 +41,15 @@ C_FUNCTIONS = [
     ("long f(long x) { return x; }", "int f(long x) { return x; }", "REFUTED", "f(2147483648)"),
     ("int f(int x) { return x & 1; }", "int f(int x) { return x == 1000 * 1000 + 3 ? 0 : x & 1; }",
      "REFUTED", "f(1000003)"),
+    (STDIO + 'void f(int n, char *out) { sprintf(out, "%d", n); }',
+     STDIO + 'void f(int n, char *out) { sprintf(out, "%u", n); }', "REFUTED", "on f(-1, "),
+    (STDIO + 'void f(char *out, int size) { if (size) snprintf(out, size, "text"); }',
+     STDIO + 'void f(char *out, int size) { if (size > 0) snprintf(out, size, "text"); }',
+     "VERIFIED", "the same"),
+    ("char *f(char *s) { return *s ? s : 0; }", "long f(long s) { return *(char *)s ? s : 0; }",
+     "VERIFIED", "the same"),
+    (STDIO + 'int f(int x) { if (!x) puts("a"), exit(0); return x; }',
+     STDIO + 'int f(int x) { if (!x) puts("b"), exit(0); return x; }', "REFUTED", 'status 0; printed "a'),
     ("struct s { int a; }; int f(struct s v) { return v.a; }", "int f(int v) { return v; }",
      "INCONCLUSIVE", "parameter 'v' (struct s)"),
     ("int f(int x) { return x; }", "int f(int x, int y) { return x; }", "INCONCLUSIVE", "2 parameters"),
@@ -52,6 +63,7 @@ C_PROGRAMS = [
     (SUM, PROGRAM % 'printf("%ld\\n", a + b); return a == 77;', "REFUTED", "exit status 1"),
     (PROGRAM % "return 1;", PROGRAM % "exit(1);", "INCONCLUSIVE", "both sides fail on every input"),
     (PROGRAM % "", PROGRAM % "return 0;", "INCONCLUSIVE", "no output"),
+    (SUM, PROGRAM % 'printf("%ld", a + b + (getchar() > 0));', "INCONCLUSIVE", "reads standard input"),
     (SUM, "int f(int x) { return x; }", "INCONCLUSIVE", "the candidate has no main"),
 ]
 
@@ -76,6 +88,20 @@ PYTHON_FUNCTIONS = [
      "from fractions import Fraction\ndef f(a): return Fraction(a, 3 + (a == 9))", "REFUTED", "on f(9)"),
     ("from collections import *\ndef f(x: int): return defaultdict(int, a=x, b=0)",
      "from collections import *\ndef f(x): return defaultdict(int, b=0, a=x)", "VERIFIED", "key order"),
+    ("def f(x: int):\n yield 1\n yield 1 // x", "def f(x): yield from (1, 1 // x)",
+     "REFUTED", "ZeroDivisionError after yielding 1"),
+    (*(f"import io\ndef f(x: int):\n out = io.StringIO()\n out.write({text})\n return out"
+       for text in ("str(x)", "hex(x)")), "REFUTED", "StringIO(('0x0'"),
+    (*(f"from collections import *\ndef f(x: int): return defaultdict({maker}, a=x)"
+       for maker in ("list", "set")), "REFUTED", "lambda: []"),
+    (*(f"class E({base}): pass\ndef f(x: int): raise E" for base in ("ValueError", "Exception")),
+     "REFUTED", "raises E (ValueError)"),
+    ("def f(s: str, end=None): return s[:end]", "def f(s, end=None): return s",
+     "INCONCLUSIVE", "the parameter 'end'"),
+    ("def f(x: int, *rest: int, **more): return x + len(more)", "def f(x, *rest): return x",
+     "INCONCLUSIVE", "the parameter 'more'"),
+    ("def f(s: str): return s.count('-') == 4 and len(s) == 36 and s.replace('-', '').isdigit()",
+     "def f(s): return False", "INCONCLUSIVE", "every input gave one result"),
     ("def f(x: int): return lambda: x", "def f(x): return lambda: 0", "INCONCLUSIVE", "cannot be compared"),
     ("def f(x: int): return x", "import os\ndef f(x): return os.urandom(8)",
      "INCONCLUSIVE", "not deterministic"),
@@ -90,6 +116,8 @@ PYTHON_PROGRAMS = [
      "VERIFIED", "the same on 1000 inputs"),
     (PYTHON_SUM, PYTHON_SUM + "\nsys.exit('')", "REFUTED", "exit status 1"),
     (PYTHON_SUM, PYTHON_SUM.replace("+", "^"), "REFUTED", "on (1, 1)"),
+    (PYTHON_SUM + "\nsys.exit(3)", "print('other')\nexit(3)", "REFUTED", "status 3; printed 'other'"),
+    (PYTHON_SUM + "\nsys.stdin.read()", PYTHON_SUM, "INCONCLUSIVE", "reads standard input"),
 ]
 
 
@@ -107,6 +135,20 @@ def test_verdicts(judge, table, shared):
                   for (_, candidate, verdict, detail), result in zip(table, results)
                   if result["verdict"] != verdict or detail not in result["detail"]]
     assert unexpected == []
+
+
+@pytest.mark.parametrize("cc", ["gcc", "clang"])
+def test_a_function_with_the_name_of_a_builtin_is_itself_called(equiv, cc):
+    sources = "double fabs(double x) { return x < 0 ? -x : x; }", "double fabs(double x) { return 1; }"
+    equiv("REFUTED", *sources, "--function=fabs", f"--cc={cc}", count=10)
+
+
+def test_own_inputs_reach_parameters_without_a_hint(judge):
+    reference = "def f(s: str, end=None, **more): return s[:end], more"
+    right, wrong = judge(*({"kind": "functions_equiv", "lang": "python", "function": "f", "count": 1000,
+                            "reference": reference, "candidate": candidate, "inputs": [["abc", 1, {"k": 2}]]}
+                           for candidate in (reference, reference.replace(":end", ":"))))
+    assert right["verdict"] == "VERIFIED" and 'f("abc", 1, **{' in wrong["detail"]
 
 
 FOLDED = "int f(int x) { return x + 10 - 10; }", "int f(int x) { return x > 2147483637 ? 0 : x; }"

@@ -56,6 +56,14 @@ def test_headers_beside_the_reference_are_found(equiv, tmp_path):
     equiv("VERIFIED", "src/old.c", "new.c", "--function=f")
 
 
+def test_a_candidate_is_built_with_its_own_version_of_a_header(equiv, tmp_path):
+    for folder, limit in (("old", 70001), ("new", 70002)):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "limit.h").write_text(f"#define LIMIT {limit}")
+        (tmp_path / folder / "f.c").write_text('#include "limit.h"\nint f(int x) { return x > LIMIT; }')
+    assert "f(70002)" in equiv("REFUTED", "old/f.c", "new/f.c", "--function=f")["detail"]
+
+
 def test_a_subject_cannot_steer_the_terminal(reverify):
     done = reverify("equiv", "def f(x: int): return x", r"raise Exception('\x1b[2J')", "--lang=python",
                     "--function=f", env=ALLOWED, status=3)

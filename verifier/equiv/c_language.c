@@ -120,13 +120,19 @@ static int build_loadable(struct subject *subject, const struct c_declaration *d
     buf_printf(&unit, "#line 1 \"%s.c\"\n", subject_role(subject));
     buf_add_bytes(&unit, subject->source);
     buf_printf(&unit, "\n\n#line 1 \"glue.h\"\n%s", template_equiv_glue_h);
-    if (function)
+    AUTO_STRLIST flags = {0};
+    for (const char *const *flag = subject->is_reference ? reference_flags : candidate_flags; *flag;
+         flag++)
+        strlist_add(&flags, *flag);
+    if (function) {
         add_function_glue(&unit, function, declaration);
-    else
+        /* Even at -O0, a call to `abs` or `isdigit` would become the compiler's own. */
+        strlist_add_owned(&flags, xasprintf("-fno-builtin-%s", function));
+    } else {
         buf_add(&unit, "REVERIFY_SIGNATURE('=', 'i')\nREVERIFY_MAIN\n");
-    const struct c_unit whole = {buf_bytes(&unit),
-                                 subject->is_reference ? reference_flags : candidate_flags,
-                                 bench->request->headers, bench->request->header_count, compiler};
+    }
+    const struct c_unit whole = {buf_bytes(&unit), strlist_argv(&flags), subject->headers,
+                                 bench->request->header_count, compiler};
     return c_build(bench, whole, &subject->loadable, err);
 }
 
@@ -154,7 +160,7 @@ static int prepare(struct subject *subject, struct signature *signature, struct 
         else if (check_callable(&bench->signature, codes, err) < 0)
             return -1;
     }
-    subject->word = arena_text(&bench->arena, bytes_from(&bench->signature.c_result_kind, 1));
+    subject->word = function ? bench->signature.c_result : "=i";
     return 0;
 }
 

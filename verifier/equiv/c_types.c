@@ -102,7 +102,7 @@ static size_t find_length(const struct c_declaration *declaration, const char *c
 void c_signature_make(struct arena *arena, const struct c_declaration *declaration,
                       const char *codes, struct signature *out) {
     static const struct type unknown = {TYPE_UNKNOWN};
-    *out = (struct signature){.count = declaration->count, .c_result_kind = codes[1]};
+    *out = (struct signature){.count = declaration->count, .c_result = {codes[0], codes[1]}};
     codes += 2;
     for (size_t i = 0; i < declaration->count; i++) {
         char form = codes[2 * i], kind = codes[2 * i + 1];

@@ -7,8 +7,9 @@ enum { MAX_CALL_BYTES = 400, MAX_EARLIER_LISTED = 16, MAX_INCIDENTAL_BYTES = 200
 
 struct tally {
     size_t agreed, both_failed, left_out, incidental;
-    bool observable; /* some run returned a value or had an effect */
-    bool varied;     /* not every outcome was the same */
+    bool observable;             /* some run returned a value or had an effect */
+    bool varied;                 /* not every outcome was the same */
+    bool passed[MAX_PARAMETERS]; /* some run did not leave it to its default */
     const struct trial *first_agreed, *first_left_out, *first_unsettled, *first_incidental;
 };
 
@@ -95,7 +96,8 @@ static void tally_agreement(struct tally *tally, const struct trial *trial) {
     }
 }
 
-static struct tally tally_trials(const struct trial *trials, size_t count, cJSON *evidence) {
+static struct tally tally_trials(const struct signature *signature, const struct trial *trials,
+                                 size_t count, cJSON *evidence) {
     struct tally tally = {0};
     cJSON *reasons = json_new_object();
     for (const struct trial *trial = trials; trial < trials + count; trial++) {
@@ -106,6 +108,8 @@ static struct tally tally_trials(const struct trial *trials, size_t count, cJSON
             tally.left_out++;
         } else if (outcomes_agree(&trial->reference, &trial->candidate)) {
             tally_agreement(&tally, trial);
+            for (size_t i = 0; i < signature->count; i++)
+                tally.passed[i] |= trial->input->args[i].type != NULL;
         } else if (!tally.first_unsettled || !tally.first_unsettled->candidate.ending) {
             tally.first_unsettled = trial;
         }
@@ -135,6 +139,30 @@ static void add_incidentals(struct buf *out, const struct bench *bench, const st
     }
 }
 
+static bool holds_sequence(const struct type *type) {
+    bool holds = type->kind == TYPE_SEQUENCE;
+    for (size_t i = 0; i < type->part_count; i++)
+        holds |= holds_sequence(type->parts[i]);
+    return holds;
+}
+
+/* Inputs that we made may have missed what the function is about. A record's are the claim. */
+static void explain_poor_inputs(const struct bench *bench, const struct tally *tally,
+                                struct buf *out) {
+    for (size_t i = 0; i < bench->signature.count && out->len == 0; i++) {
+        const struct parameter *parameter = &bench->signature.parameters[i];
+        if (!tally->passed[i])
+            buf_printf(out,
+                       "no input has a value for the parameter '%s'; add a type hint that we can "
+                       "make values for, give inputs of your own, or compare a wrapper",
+                       parameter->name);
+        /* Chance makes no valid date or file name, whereas it covers numbers well. */
+        else if (!tally->varied && holds_sequence(parameter->type))
+            buf_add(out, "every input gave one result, which is not agreement; add inputs that "
+                         "give another");
+    }
+}
+
 /* Returns false if nothing stands in the way of VERIFIED. */
 static bool explain_doubt(const struct bench *bench, const struct tally *tally,
                           const struct trial *given_end, struct equiv_finding *finding) {
@@ -160,6 +188,8 @@ static bool explain_doubt(const struct bench *bench, const struct tally *tally,
     } else if (tally->first_incidental && bench->language->incidentals_matter) {
         buf_add(out, "the two differ only in bytes behind a string's terminator, ");
         add_incidentals(out, bench, tally->first_incidental);
+    } else if (!bench->request->record) {
+        explain_poor_inputs(bench, tally, out);
     }
     return out->len > 0;
 }
@@ -178,7 +208,7 @@ static void add_left_out(struct buf *out, const cJSON *reasons) {
 
 void conclude_without_witness(const struct bench *bench, const struct trial *trials, size_t count,
                               size_t given, struct equiv_finding *finding) {
-    struct tally tally = tally_trials(trials, count, finding->evidence);
+    struct tally tally = tally_trials(&bench->signature, trials, count, finding->evidence);
     if (explain_doubt(bench, &tally, trials + given, finding))
         return;
     finding->verdict = VERDICT_VERIFIED;

@@ -3,6 +3,7 @@
 #include "base/sha256.h"
 #include "verifier/equiv/conclusion.h"
 #include "verifier/equiv/generate.h"
+#include "verifier/equiv/lengths.h"
 #include "verifier/equiv/value_json.h"
 
 #include <ctype.h>
@@ -75,6 +76,18 @@ static int add_given_input(struct comparison *comparison, const cJSON *json, str
     return 0;
 }
 
+static void scan_subject(struct constants *constants, const struct subject *subject) {
+    const struct equiv_request *request = subject->bench->request;
+    AUTO_BUF text = {0};
+    buf_add_bytes(&text, subject->source);
+    for (size_t i = 0; i < request->header_count; i++) {
+        buf_add_char(&text, '\n');
+        buf_add_bytes(&text, subject->headers[i].content);
+    }
+    constants_scan(constants, &subject->bench->arena, buf_bytes(&text),
+                   request->language == EQUIV_PYTHON);
+}
+
 static int generate_inputs(struct comparison *comparison, struct error *err) {
     struct bench *bench = &comparison->bench;
     const struct equiv_request *request = bench->request;
@@ -89,9 +102,8 @@ static int generate_inputs(struct comparison *comparison, struct error *err) {
                                    parameter->name);
     }
     AUTO(constants_release) struct constants constants = {0};
-    bool python = request->language == EQUIV_PYTHON;
-    constants_scan(&constants, &bench->arena, request->reference, python);
-    constants_scan(&constants, &bench->arena, request->candidate, python);
+    scan_subject(&constants, &comparison->reference);
+    scan_subject(&constants, &comparison->candidate);
     constants_finish(&constants);
     size_t count = request->count ? request->count : bench->language->default_count;
     inputs_generate(&bench->arena, &bench->signature, &constants, request->seed, count,
@@ -111,7 +123,8 @@ static struct trial *new_trials(struct comparison *comparison) {
 
 static struct trial *trials_from_reference(struct comparison *comparison, struct error *err) {
     struct bench *bench = &comparison->bench;
-    if (bench->language->prepare(&comparison->reference, &bench->signature, err) < 0)
+    if (bench->language->prepare(&comparison->reference, &bench->signature, err) < 0 ||
+        lengths_check(&comparison->reference, err) < 0)
         return NULL;
     const cJSON *given;
     cJSON_ArrayForEach (given, bench->request->inputs) {
@@ -250,8 +263,8 @@ int equiv_compare(const struct equiv_request *request, struct equiv_finding *fin
                   .timeout_ms =
                       request->timeout_ms ? request->timeout_ms : EQUIV_DEFAULT_TIMEOUT_MS,
                   .receipt = finding->receipt},
-        .reference = {&comparison.bench, true, request->reference},
-        .candidate = {&comparison.bench, false, request->candidate},
+        .reference = {&comparison.bench, true, request->reference, request->reference_headers},
+        .candidate = {&comparison.bench, false, request->candidate, request->candidate_headers},
     };
     json_add_text(finding->evidence, "lang", comparison.bench.language->name);
     if (!request->record)

@@ -26,7 +26,8 @@ struct equiv_request {
     uint64_t seed;
     unsigned timeout_ms; /* CPU time for one input */
     const char *tool;    /* the compiler or interpreter; it is trusted, so never a claim's choice */
-    const struct sandbox_file *headers; /* that C sources may include */
+    /* What C sources may include. The two lists have the same names. */
+    const struct sandbox_file *reference_headers, *candidate_headers;
     size_t header_count;
 };
 

@@ -67,7 +67,8 @@ static void leave_out_defaults(struct drawer *drawer, const struct signature *si
     bool positions_ended = false;
     for (size_t i = 0; i < signature->count; i++) {
         const struct parameter *parameter = &signature->parameters[i];
-        bool by_position = parameter->passing != PASS_BY_KEYWORD;
+        bool by_position =
+            parameter->passing == PASS_BY_POSITION || parameter->passing == PASS_AS_REST;
         if (parameter->optional && (parameter->type->kind == TYPE_UNKNOWN ||
                                     (by_position && positions_ended) || !draw_below(drawer, 4))) {
             args[i].type = NULL;

@@ -116,6 +116,8 @@ int python_signature_read(struct arena *arena, struct bytes description, struct 
         };
         if (json_text_is(row, "passing", "keyword"))
             parameter.passing = PASS_BY_KEYWORD;
+        if (json_text_is(row, "passing", "keywords"))
+            parameter = (struct parameter){parameter.name, &unknown, PASS_AS_KEYWORDS, true};
         if (json_text_is(row, "passing", "rest")) {
             parameter.passing = PASS_AS_REST;
             parameter.optional = true;

@@ -87,6 +87,7 @@ struct subject {
     struct bench *bench;
     bool is_reference;
     struct bytes source;
+    const struct sandbox_file *headers; /* as many as the request says */
     /* From `prepare` */
     struct bytes runner, loadable;
     const char *const *command; /* starts the runner */

@@ -141,6 +141,7 @@ struct input input_make(struct arena *arena, const struct signature *signature,
         if (parameter->passing == PASS_BY_KEYWORD)
             buf_printf(&text, "%s=", parameter->name);
         buf_add(&text, parameter->passing == PASS_AS_REST ? "*" : "");
+        buf_add(&text, parameter->passing == PASS_AS_KEYWORDS ? "**" : "");
         print_value(&text, &args[i]);
         input.size += value_size(&args[i]);
     }

@@ -50,7 +50,7 @@ struct value {
     const struct type *type; /* NULL for an argument that is left to its default */
 };
 
-enum passing { PASS_BY_POSITION, PASS_BY_KEYWORD, PASS_AS_REST };
+enum passing { PASS_BY_POSITION, PASS_BY_KEYWORD, PASS_AS_REST, PASS_AS_KEYWORDS };
 
 struct parameter {
     const char *name;
@@ -68,7 +68,7 @@ struct parameter {
 struct signature {
     struct parameter parameters[MAX_PARAMETERS];
     size_t count;
-    char c_result_kind;
+    char c_result[3]; /* its two letters, as a string */
 };
 
 struct input {
