@@ -44,6 +44,17 @@ def test_an_element_of_an_indexed_array_is_not_refuted(compiled):
     assert traps.verdicts(*claims) == ["VERIFIED", "INCONCLUSIVE"]
 
 
+@pytest.mark.parametrize("flags", [[], ["-fno-pic", "-no-pie"]])
+def test_a_constant_in_an_index_names_no_neighbour_and_hides_no_array(compiled, flags):
+    biased = compiled("biased.c", "gcc-x86_64", "-O2", "-fno-toplevel-reorder", *flags)
+    assert biased.at["scalar"] == biased.at["letters"] + 26 * 4
+    *used, neighbour, unused = biased.verdicts(
+        biased.references("by_year", "years"), biased.references("by_half", "halves"),
+        biased.references("past_letters", "letters"), biased.references("past_letters", "scalar"),
+        biased.references("only_scalar", "years"), stripped=False)
+    assert "REFUTED" not in used and (neighbour, unused) == ("INCONCLUSIVE", "REFUTED")
+
+
 @pytest.mark.parametrize("toolchain, flags", [
     ("clang-arm64", ["-mcmodel=large", "-fno-pic", "-no-pie"]), ("gcc-x86_64", ["-mcmodel=large"]),
     ("gcc-thumb", ["-fno-pic", "-no-pie"]), ("clang-x86", ["-fno-pic", "-no-pie"])])

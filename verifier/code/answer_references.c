@@ -19,7 +19,7 @@ static const struct symbol *object_at(const struct binary *binary, uint64_t va) 
 
 /* On ARM, a compiler forms one variable's address as the base for those that follow it. */
 static bool may_be_shared_base(const struct atlas *atlas, const struct link *link) {
-    if (link->kind != LINK_ADDRESS || arch_is_x86(atlas->binary->arch))
+    if (arch_is_x86(atlas->binary->arch))
         return false;
     const struct symbol *object = object_at(atlas->binary, link->target);
     const struct function *owner = atlas_owner(atlas, link);
@@ -34,13 +34,34 @@ static bool may_be_shared_base(const struct atlas *atlas, const struct link *lin
     return false;
 }
 
+/* One function that shows it to be a base does so for all, since the rest may hide their use. */
+static bool is_shared_base(const struct atlas *atlas, uint64_t va) {
+    const struct function *last = NULL;
+    for (size_t i = atlas_first_incoming(atlas, va);
+         i < atlas->incoming.count && atlas->incoming.items[i].target == va; i++) {
+        const struct link *link = atlas->incoming.items[i].link;
+        if (link->kind != LINK_ADDRESS || atlas_owner(atlas, link) == last)
+            continue;
+        if (may_be_shared_base(atlas, link))
+            return true;
+        last = atlas_owner(atlas, link);
+    }
+    return false;
+}
+
+/* Nobody indexes a variable that holds one element, so the code means an array near it. */
+static bool indexes_a_scalar(const struct atlas *atlas, const struct link *link) {
+    const struct symbol *object = link->element_size ? object_at(atlas->binary, link->target) : NULL;
+    return object && object->size <= link->element_size;
+}
+
 static bool is_witness_link(const struct atlas *atlas, const struct link *link,
                             const struct function *from) {
     enum trust trust = code_link_trust(atlas->code, link);
     const struct function *owner = atlas_owner(atlas, link);
     if (link->kind == LINK_FALL || owner->is_stub ||
         (from ? owner != from || trust != TRUST_OWN : trust == TRUST_GUESSED) ||
-        may_be_shared_base(atlas, link))
+        indexes_a_scalar(atlas, link))
         return false;
     /* A number that falls in the middle of code is most likely not an address. */
     bool is_into_code = image_marks(&atlas->code->image, link->target) & (MARK_START | MARK_BODY);
@@ -50,10 +71,11 @@ static bool is_witness_link(const struct atlas *atlas, const struct link *link,
 
 static struct answer find_witness(const struct atlas *atlas, const struct function *from,
                                   uint64_t va) {
+    bool is_base = is_shared_base(atlas, va);
     for (size_t i = atlas_first_incoming(atlas, va);
          i < atlas->incoming.count && atlas->incoming.items[i].target == va; i++) {
         const struct link *link = atlas->incoming.items[i].link;
-        if (is_witness_link(atlas, link, from))
+        if (is_witness_link(atlas, link, from) && !(is_base && link->kind == LINK_ADDRESS))
             return (struct answer){ANSWER_YES, .function = atlas_owner(atlas, link),
                                    .witness = link};
     }
@@ -101,6 +123,14 @@ static bool could_reach(const struct atlas *atlas, uint64_t named, uint64_t va) 
     return shares_bases || end == 0 || upper < end;
 }
 
+/* A loop may count down from an array's end, or up from an element before its start. */
+static bool may_be_biased(const struct atlas *atlas, uint64_t named, uint64_t va) {
+    const struct symbol *meant = object_at(atlas->binary, va);
+    const struct symbol *holder = object_at(atlas->binary, named);
+    return meant && (named == meant->va + meant->size ||
+                     (holder && holder->va != named && meant->va - named <= REACH_BACK));
+}
+
 static bool link_could_reach(const struct atlas *atlas, const struct link *link, uint64_t va) {
     struct link other = {.target = va};
     if (link_is_flow(link))
@@ -108,7 +138,8 @@ static bool link_could_reach(const struct atlas *atlas, const struct link *link,
                                          code_link_destination(atlas->code, &other);
     if (image_is_linkage(&atlas->code->image, link->target))
         return link->target == code_link_destination(atlas->code, &other);
-    return could_reach(atlas, link->target, va);
+    return could_reach(atlas, link->target, va) ||
+           (link->kind == LINK_ADDRESS && may_be_biased(atlas, link->target, va));
 }
 
 static struct answer doubt_in_function(const struct atlas *atlas, const struct function *from,
@@ -117,6 +148,8 @@ static struct answer doubt_in_function(const struct atlas *atlas, const struct f
     unsigned openings = from->open & (OPEN_REFERENCES | (is_code ? OPEN_CALL : 0));
     if (openings)
         return answer_unknown(from, answer_opening(openings));
+    if (from->indexes_freely && !is_code)
+        return answer_unknown(from, "indexes an array, and the code does not show which");
     if (++*hand_overs > MOST_HAND_OVERS)
         return answer_unknown(from, "passes control on too many times to follow");
     const struct block *block = code_block_at(atlas->code, va);

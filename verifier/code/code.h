@@ -38,6 +38,7 @@ struct link {
     bool is_conditional; /* or one of the cases of a switch */
     bool is_number;      /* nothing but its value says that `target` is an address */
     bool is_thumb;       /* `target` had the Thumb bit */
+    uint8_t element_size; /* if an unknown index is added to `target`; else 0 */
 };
 
 static inline bool link_is_flow(const struct link *link) {
@@ -89,6 +90,7 @@ struct function {
     bool may_be_data;     /* it decodes badly */
     bool may_be_label;    /* other code runs on into it, or it starts with padding */
     bool may_hold_others; /* some of its blocks are not surely its own */
+    bool indexes_freely;  /* from a displacement, which need not lie in the array that is meant */
 };
 
 /* A run of instructions. */

@@ -95,6 +95,7 @@ static void commit_nodes(struct recovery *recovery, const struct walk *walk, uin
     struct blocks *blocks = &recovery->code->blocks;
     function->size = function->blocks = 0;
     function->may_hold_others = false;
+    function->indexes_freely = walk->indexes_freely;
     function->may_be_data = walk->met_fault;
     for (size_t i = 0; i < walk->data.count; i++)
         image_mark_data(recovery->image, walk->data.items[i].start,

@@ -185,7 +185,7 @@ void trace_run(struct walk *walk) {
     struct machine machines[2];
     struct tracer tracer = {walk, walk->image, .now = &machines[0], .otherwise = &machines[1]};
     walk->links.count = walk->numbers.count = walk->distances.count = 0;
-    walk->dispatches.count = walk->reads.count = 0;
+    walk->dispatches.count = walk->reads.count = walk->displacements.count = 0;
     walk->traced_open = 0;
     walk->reaches_return = walk->is_unbalanced = false;
     walk->code_argument = (struct link){0};

@@ -2,6 +2,8 @@
 #include "base/memory.h"
 #include "verifier/code/tracer.h"
 
+enum { FARTHEST_BIAS = 1 << 20 };
+
 static struct link make_link(const struct tracer *tracer, enum link_kind kind, uint64_t target,
                              bool is_sure) {
     return (struct link){
@@ -46,6 +48,29 @@ static void add_number(struct tracer *tracer, const struct insn *insn, uint64_t 
         ARRAY_PUSH(tracer->walk->numbers, link);
 }
 
+/* On x86-64 an array's address is loaded first, and a displacement is only a part of the index.
+ * A PE file may also count from its own base. */
+static bool has_own_base(const struct image *image, const struct insn *insn,
+                         const struct value *indexed) {
+    return indexed->is_relative && image->binary->arch == ARCH_X86_64 &&
+           indexed->number - insn->offset != image->binary->image_base;
+}
+
+/* An x86 compiler folds the constant of `counts[c - 'a']` into the array's address, which may then
+ * lie in another variable or in none. */
+static void record_displacement(struct tracer *tracer, const struct insn *insn,
+                                const struct value *sum) {
+    const struct image *image = tracer->image;
+    if (!arch_is_x86(image->isa->arch) || value_is_constant(sum) ||
+        (sum->kind == VALUE_ENTRY && insn->offset == 0))
+        return;
+    bool is_known = sum->kind == VALUE_INDEXED || sum->kind == VALUE_ENTRY;
+    uint64_t number = is_known ? sum->number : insn->offset & image->word_mask;
+    bool is_near = number + FARTHEST_BIAS >= image->low && number < image->high + FARTHEST_BIAS;
+    if (sum->is_relative ? !has_own_base(image, insn, sum) : image->absolute && is_near)
+        ARRAY_PUSH(tracer->walk->displacements, number);
+}
+
 static void record_place(struct tracer *tracer, const struct insn *insn,
                          const struct value *place) {
     enum link_kind kind = insn->op == OP_STORE || insn->op == OP_WRITE ? LINK_WRITE : LINK_READ;
@@ -58,7 +83,12 @@ static void record_place(struct tracer *tracer, const struct insn *insn,
                        (struct range){place->number, place->number + insn->width});
     } else if ((place->kind == VALUE_INDEXED || place->kind == VALUE_ENTRY) && insn->offset != 0 &&
                (place->is_relative || tracer->image->absolute)) {
-        add_link(tracer, kind, place->number, place->is_relative || insn->offset == place->number);
+        bool is_sure = place->is_relative ? !has_own_base(tracer->image, insn, place)
+                                          : insn->offset == place->number;
+        struct link link = make_link(tracer, kind, place->number, is_sure);
+        link.element_size = MAX_OF(insn->width, 1);
+        if (image_maps(tracer->image, link.target))
+            ARRAY_PUSH(tracer->walk->links, link);
     }
 }
 
@@ -171,6 +201,7 @@ void tracer_record(struct tracer *tracer, const struct insn *insn, const struct 
     record_stack(tracer, insn, effect);
     record_place(tracer, insn, &effect->place);
     record_result(tracer, insn, effect);
+    record_displacement(tracer, insn, insn->op == OP_SUM ? &effect->result : &effect->place);
     if (insn->flags & INSN_IMMEDIATE)
         add_number(tracer, insn, insn->literal, insn->op == OP_STORE);
     if (insn->flow == FLOW_CALL_INDIRECT || insn->flow == FLOW_JUMP_INDIRECT)
@@ -216,7 +247,19 @@ static void add_remaining_links(struct walk *walk) {
     }
 }
 
+static bool indexes_freely(const struct walk *walk) {
+    AUTO(addresses_release) struct addresses tables = {0};
+    for (size_t i = 0; i < walk->dispatches.count; i++)
+        ARRAY_PUSH(tables, walk->dispatches.items[i].target.table);
+    addresses_sort(&tables);
+    for (size_t i = 0; i < walk->displacements.count; i++)
+        if (!addresses_have(&tables, walk->displacements.items[i]))
+            return true;
+    return false;
+}
+
 void tracer_finish_links(struct walk *walk) {
+    walk->indexes_freely = indexes_freely(walk);
     promote_enclosed_nodes(walk);
     add_remaining_links(walk);
     for (size_t i = 0; i < walk->links.count; i++) {

@@ -93,6 +93,8 @@ struct walk {
         size_t count, capacity;
     } dispatches;
     struct ranges reads; /* of code bytes */
+    struct addresses displacements; /* that an unknown index is added to */
+    bool indexes_freely;            /* one of them is no jump table */
     unsigned traced_open;
     bool reaches_return, is_unbalanced;
     struct link code_argument; /* the first call or tail call whose first argument points at code */
