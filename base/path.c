@@ -29,6 +29,13 @@ const char *path_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
+const char *path_below(const char *folder, const char *path) {
+    size_t len = strlen(folder) - text_ends_with(folder, "/");
+    if (strncmp(path, folder, len) != 0 || (path[len] && path[len] != '/'))
+        return NULL;
+    return path + len + (path[len] == '/');
+}
+
 char *path_absolute(const char *path) {
     char *resolved = realpath(path, NULL);
     if (resolved)

@@ -9,6 +9,8 @@ NEVER_NULL char *path_join(const char *folder, const char *name);
 NEVER_NULL char *path_parent(const char *path);
 /* The part after the last slash, inside `path`. */
 const char *path_name(const char *path);
+/* What follows `folder` in `path`: "" if they are the same, NULL if `path` is not inside it. */
+const char *path_below(const char *folder, const char *path);
 /* With symlinks resolved if the path exists, else joined to the working folder. */
 NEVER_NULL char *path_absolute(const char *path);
 /* `name` under the user's home folder, or NULL if there is none. */

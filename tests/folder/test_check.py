@@ -127,6 +127,24 @@ def test_sources_that_a_command_writes_each_time_are_its_products(project):
     assert passes(project, generate) == V
 
 
+@pytest.mark.parametrize("between", ["an edit", "a quiet run"])
+def test_a_stash_beside_one_run_does_not_excuse_one_beside_another(project, between):
+    beside = project.path.parent / "beside"
+
+    def check(script):
+        beside.write_text(script)
+        project.run("check", "sh ../beside", status=0)
+
+    project.write("README.md", "# edited\n")
+    check("git stash -q && git stash pop -q")
+    if between == "an edit":
+        project.write("README.md", "# edited again\n")
+    else:
+        check("")
+    check("git stash -q && git stash pop -q")
+    assert passes(project, "sh ../beside") == U
+
+
 def test_the_latest_run_on_a_tree_counts(project, tmp_path):
     line = f"test -e {tmp_path}/flag"
     (tmp_path / "flag").touch()

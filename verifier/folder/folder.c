@@ -65,13 +65,6 @@ const char *folder_path(const struct folder *folder) {
     return folder->path;
 }
 
-const char *path_below(const char *folder, const char *path) {
-    size_t len = strlen(folder) - text_ends_with(folder, "/");
-    if (strncmp(path, folder, len) != 0 || (path[len] && path[len] != '/'))
-        return NULL;
-    return path + len + (path[len] == '/');
-}
-
 static bool first_try(struct part *part) {
     bool first = !part->tried;
     part->tried = true;

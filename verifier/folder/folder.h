@@ -34,6 +34,3 @@ const struct tree *folder_tree(struct folder *folder, struct error *err); /* of 
 /* Where tags_read keeps an array for each file. NULL if `name` has none yet. */
 cJSON *folder_tags(const struct folder *folder, const char *name);
 void folder_add_tags(struct folder *folder, const char *name);
-
-/* What follows `folder` in `path`: "" if they are the same, NULL if `path` is not inside it. */
-const char *path_below(const char *folder, const char *path);

@@ -29,9 +29,8 @@ void recorded_runs_release(struct recorded_runs **runs) {
 bool recorded_runs_wrote_same(const struct recorded_runs *runs, const struct recorded_run *run) {
     for (size_t i = 0; i < runs->count; i++) {
         const struct recorded_run *other = &runs->items[i];
-        if (text_equal(other->command, run->command) && text_equal(other->cwd, run->cwd) &&
-            text_equal(other->written, run->written))
-            return true;
+        if (text_equal(other->command, run->command) && text_equal(other->cwd, run->cwd))
+            return text_equal(other->written, run->written);
     }
     return false;
 }

@@ -31,7 +31,7 @@ void recorded_runs_release(struct recorded_runs **runs);
  * that is not text. */
 bool recorded_run_printed(const struct recorded_run *run, const char *text);
 
-/* Whether a run of this command in `runs` wrote the same sources, which makes them its products. */
+/* Whether the latest run of this command wrote the same sources, which makes them its products. */
 bool recorded_runs_wrote_same(const struct recorded_runs *runs, const struct recorded_run *run);
 
 /* The same for any spelling of one command. */

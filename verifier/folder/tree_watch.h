@@ -20,7 +20,7 @@ struct tree_writes {
     /* A source that is new, or was written and is as before; or NULL. A source is a file that git
      * tracks, or one with the extension of such a file. */
     const char *doubted;
-    struct sha256 all_doubted; /* of their paths; empty if there is none */
+    struct sha256 all_doubted; /* of their paths and contents; empty if there is none */
 };
 
 struct tree_writes tree_watch_finish(const struct tree_watch *watch, const struct tree *after);
