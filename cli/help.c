@@ -35,7 +35,9 @@ void help_overview(struct buf *out) {
 
 static void list_options(struct buf *out, const struct option_spec *option) {
     buf_add(out, "\nOptions:\n");
+    bool takes_time = false;
     for (; option && option->name; option++) {
+        takes_time |= option->type == OPTION_SECONDS;
         AUTO_FREE char *name = xasprintf("--%s%s%s", option->name, option->value ? " " : "",
                                          option->value ? option->value : "");
         add_row(out, name, option->help);
@@ -44,6 +46,8 @@ static void list_options(struct buf *out, const struct option_spec *option) {
         buf_add(out, option->required ? " (required)\n" : "\n");
     }
     add_row(out, "-h, --help", "show this help\n");
+    if (takes_time)
+        buf_add(out, "\nTIME is a number with s, m, h or d. With no unit, it is in seconds.\n");
 }
 
 void help_command(struct buf *out, const struct command *command) {

@@ -10,6 +10,7 @@
 #include "hooks/common.h"
 #include "hooks/lean.h"
 #include "hooks/protocol.h"
+#include "rollover/chain/saved_output.h"
 #include "rollover/chain/host.h"
 
 static const struct event_name names[] = {
@@ -137,7 +138,7 @@ static void shorten(const cJSON *input, cJSON *output) {
     AUTO_BUF shortened = {0};
     if (dir_create(folder, 0700, NULL) < 0 || !lean_shorten_into(folder, text, &shortened))
         return;
-    AUTO_FREE char *path = lean_save(folder, buf_bytes(&shortened));
+    AUTO_FREE char *path = saved_output_write(folder, buf_bytes(&shortened));
     if (!path)
         return;
     cJSON *call = json_add_object(common_specific_output(input, output), "tailToolCallRequest");

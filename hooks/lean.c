@@ -1,10 +1,9 @@
 #include "hooks/lean.h"
 
-#include "base/file.h"
 #include "base/number.h"
 #include "base/project_dir.h"
-#include "base/sha256.h"
 #include "base/text.h"
+#include "rollover/chain/saved_output.h"
 #include "templates/lean.h"
 
 enum { DEFAULT_LIMIT_BYTES = 16000, LEAST_LIMIT_BYTES = 1000 };
@@ -21,11 +20,6 @@ bool lean_is_too_long(const char *output) {
     return output && strlen(output) > limit_bytes();
 }
 
-char *lean_save(const char *folder, struct bytes text) {
-    AUTO_FREE char *path = xasprintf("%s/%.16s.txt", folder, sha256_of(text).hex);
-    return file_write_atomic(path, text, 0600, NULL) < 0 ? NULL : memory_take(&path);
-}
-
 /* Both cut at a line end if there is one in the outer half, and else between characters. */
 static struct bytes head_of(struct bytes text, size_t len) {
     const uint8_t *end = memrchr(text.data + len / 2, '\n', len - len / 2);
@@ -40,7 +34,7 @@ static struct bytes tail_of(struct bytes text, size_t len) {
 
 bool lean_shorten_into(const char *folder, const char *output, struct buf *shortened) {
     struct bytes text = bytes_of(output);
-    AUTO_FREE char *path = lean_is_too_long(output) ? lean_save(folder, text) : NULL;
+    AUTO_FREE char *path = lean_is_too_long(output) ? saved_output_write(folder, text) : NULL;
     if (!path)
         return false;
     /* The end gets more: errors and summaries stand there. */
@@ -61,6 +55,6 @@ bool lean_shorten(const char *project, const char *output, struct buf *shortened
     if (!lean_is_too_long(output))
         return false;
     AUTO_FREE char *root = project_dir_locate(project, NULL);
-    AUTO_FREE char *folder = project_dir_create(root, "output", NULL);
+    AUTO_FREE char *folder = project_dir_create(root, SAVED_OUTPUT_FOLDER, NULL);
     return folder && lean_shorten_into(folder, output, shortened);
 }

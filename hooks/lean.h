@@ -9,5 +9,3 @@ bool lean_is_too_long(const char *output);
 bool lean_shorten(const char *project, const char *output, struct buf *shortened);
 /* The same for a folder that exists. */
 bool lean_shorten_into(const char *folder, const char *output, struct buf *shortened);
-/* Stores `text` in `folder` under a name made of its hash. The caller frees the path. */
-char *lean_save(const char *folder, struct bytes text);

@@ -137,8 +137,7 @@ void ledger_target_line(const struct ledger_target *item, struct buf *out) {
 static bool is_inside_working_folder(const char *path) {
     AUTO_FREE char *here = path_absolute(".");
     AUTO_FREE char *there = path_absolute(path);
-    size_t len = strlen(here);
-    return text_starts_with(there, here) && (there[len] == '\0' || there[len] == '/');
+    return path_below(here, there) != NULL;
 }
 
 struct target *ledger_target_open(const struct ledger_target *item, struct error *err) {

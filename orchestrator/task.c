@@ -143,7 +143,8 @@ static int start(struct task *task, struct error *err) {
     task->state = task->store ? checkpoint_load(options->root, task->name, err) : json_new_object();
     if (!task->state ||
         task_state_begin(task->state, task->name, options->goal, target_path(task->target),
-                         target_sha256(task->target, NULL), err) < 0)
+                         target_sha256(task->target, NULL), err) < 0 ||
+        task_state_set_driver(task->state, task->name, options->driver, err) < 0)
         return -1;
     task->status.state = task->state;
     task->status.goal = json_text(task->state, "goal");

@@ -9,6 +9,11 @@ static void set_done(cJSON *state, bool done, cJSON *summary) {
     json_set(state, "summary", summary);
 }
 
+static void reopen(cJSON *state) {
+    set_done(state, false, NULL);
+    json_remove(state, "information");
+}
+
 int task_state_begin(cJSON *state, const char *task, const char *goal, const char *path,
                      const char *sha256, struct error *err) {
     /* A rebuilt file keeps its path, and a moved one its content. */
@@ -21,10 +26,8 @@ int task_state_begin(cJSON *state, const char *task, const char *goal, const cha
         return error_set(err, ERROR_INPUT,
                          "there is no task '%s' to resume; give --goal to start it", task);
     bool changed = sha256 && !json_text_is(state, "target.sha256", sha256);
-    if (changed || (goal && !json_text_is(state, "goal", goal))) {
-        set_done(state, false, NULL);
-        json_remove(state, "information");
-    }
+    if (changed || (goal && !json_text_is(state, "goal", goal)))
+        reopen(state);
     if (goal)
         json_set(state, "goal", json_new_text(goal));
     cJSON *target = json_set(state, "target", json_new_object());
@@ -35,6 +38,24 @@ int task_state_begin(cJSON *state, const char *task, const char *goal, const cha
     if (!cJSON_IsObject(json_get(state, "usage")))
         json_set(state, "usage", json_new_object());
     task_state_add_usage(state, &(struct token_usage){0});
+    return 0;
+}
+
+static bool is_builtin(const char *driver) {
+    return !driver || text_equal(driver, "builtin") || text_equal(driver, "mock");
+}
+
+int task_state_set_driver(cJSON *state, const char *task, const char *driver, struct error *err) {
+    const char *before = json_text(state, "driver");
+    if (before && is_builtin(before) && !is_builtin(driver))
+        reopen(state);
+    if (json_is_true(state, "done"))
+        return 0;
+    if (!driver && !is_builtin(before))
+        return error_set(err, ERROR_INPUT,
+                         "task '%s' was run with --driver %.40s; give that again, or another", task,
+                         before);
+    json_set(state, "driver", json_new_text(driver ? driver : "builtin"));
     return 0;
 }
 

@@ -9,6 +9,10 @@
 int task_state_begin(cJSON *state, const char *task, const char *goal, const char *path,
                      const char *sha256, struct error *err);
 
+/* Notes who answers; `driver` is NULL if the user named none. The built-in driver does not read the
+ * goal, so it takes over a model's task only if named, and a model reopens one that it finished. */
+int task_state_set_driver(cJSON *state, const char *task, const char *driver, struct error *err);
+
 /* Adds to a number in the state, and returns the sum. */
 uint64_t task_state_count(cJSON *state, const char *key, uint64_t more);
 double task_state_add_information(cJSON *state, double more);

@@ -2,18 +2,24 @@
 #include "cli/history/commands.h"
 #include "cli/input.h"
 #include "cli/output.h"
-#include "drivers/harness/harness.h"
 #include "rollover/chain/locate.h"
 #include "rollover/words/pins.h"
 
 #include <inttypes.h>
 
 static bool runs_in_session(void) {
-    for (size_t i = 0; harnesses[i]; i++)
-        if (harnesses[i]->session_variable && getenv(harnesses[i]->session_variable))
-            return true;
     AUTO_FREE char *own = locate_own_chain();
-    return own != NULL;
+    return own || locate_is_under_agent();
+}
+
+/* A chain begins with the first message. Until then, the folder's latest is other work. */
+static int check_session_has_chain(struct error *err) {
+    AUTO_FREE char *own = locate_own_chain();
+    if (own || !locate_is_under_agent())
+        return 0;
+    return error_set(err, ERROR_INPUT,
+                     "this session has no chain to pin to; send a message first, or name a chain "
+                     "with --chain");
 }
 
 static int add_pin(const struct chain *chain, const struct strlist *words, struct error *err) {
@@ -75,9 +81,15 @@ static int run(const struct args *args, struct error *err) {
     bool removes = args_given(args, "remove"), adds = args->operands.count > 0;
     if (removes && adds)
         return error_set(err, ERROR_USAGE, "give a rule or --remove, not both");
+    if ((removes || adds) && !args_given(args, "chain") && check_session_has_chain(err) < 0)
+        return -1;
     AUTO_CHAIN *chain = history_read_chain(args_text(args, "chain"), err);
     if (!chain || ((removes || adds) && change_pins(chain->id, args, err) < 0))
         return -1;
+    if (adds && !runs_in_session() && !chain_is_live(chain))
+        output_notice("chain %s has ended: 'reverify rollover continue' gets this pin, and a fresh "
+                      "launch does not",
+                      chain->id);
     AUTO_JSON *list = list_pins(chain, err);
     if (!list)
         return -1;

@@ -152,6 +152,9 @@ static int run_ledger(const struct args *args, struct error *err) {
     const char *spec = args_operand(args, 0);
     if (!spec && args_given(args, "clear"))
         return error_set(err, ERROR_USAGE, "--clear needs the TARGET whose claims it discards");
+    if (args_given(args, "clear") && args_given(args, "find"))
+        return error_set(err, ERROR_USAGE,
+                         "--clear discards every claim about TARGET, and --find cannot narrow it");
     if (!spec && args_given(args, "find") && args_given(args, "json"))
         return error_set(err, ERROR_USAGE, "--find with --json needs a TARGET");
     AUTO(target_release) struct target *target = spec ? target_open(spec, err) : NULL;

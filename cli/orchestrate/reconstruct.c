@@ -166,7 +166,8 @@ static int run(const struct args *args, struct error *err) {
     if (err->kind != ERROR_NONE)
         return -1;
     if (outcome.halted)
-        output_notice("%s; run the same command to go on from the ledger", outcome.why.message);
+        output_notice("%s; run the same command%s to go on from the ledger", outcome.why.message,
+                      options.task.fresh ? " without --fresh" : "");
     return EXIT_REFUTED;
 }
 

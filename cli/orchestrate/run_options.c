@@ -46,6 +46,7 @@ int run_options_read(const struct args *args, struct run_options *options, struc
     };
     options->task = (struct task_options){
         .goal = args_text(args, "goal"),
+        .driver = driver,
         .max_facts = args_number(args, "max-facts"),
         .prompt_budget = args_number(args, "prompt-budget"),
         .verify = granted_options(),

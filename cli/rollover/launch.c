@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/help.h"
+#include "cli/input.h"
 #include "cli/output.h"
 #include "cli/rollover/commands.h"
 #include "drivers/harness/newer_options.h"
@@ -9,9 +10,13 @@
 #include "rollover/chain/locate.h"
 #include "rollover/launcher/launcher.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+enum { PIPE_WAIT_MS = 3000 };
+#define PIPED_MAX_BYTES (256 * MIB)
 
 /* `rollover` names its harness as an operand, so it takes this table from the second row on. */
 static const struct option_spec options[] = {
@@ -104,6 +109,30 @@ static void point_out_misplaced_options(const char *name, const struct strlist *
     }
 }
 
+/* A continued session starts on the opening alone, so what a headless CLI would have read from a
+ * pipe must join the prompt. A pipe that nobody writes to must not hold the run up. */
+static int complete_prompt(struct invocation *invocation, struct error *err) {
+    if (invocation->attaches_files)
+        return error_set(err, ERROR_USAGE,
+                         "an opening cannot carry an attached file; name its path in the prompt");
+    struct pollfd input = {STDIN_FILENO, POLLIN};
+    if (!invocation->headless || isatty(STDIN_FILENO))
+        return 0;
+    if (poll(&input, 1, PIPE_WAIT_MS) <= 0) {
+        output_notice("nothing came on standard input in %d s, so it is not read",
+                      PIPE_WAIT_MS / 1000);
+        return 0;
+    }
+    AUTO_BUF piped = {0};
+    if (!(input.revents & POLLNVAL) && read_text_operand("-", PIPED_MAX_BYTES, &piped, err) < 0)
+        return -1;
+    if (bytes_trim(buf_bytes(&piped)).len == 0)
+        return 0;
+    AUTO_FREE char *given = memory_take(&invocation->prompt);
+    invocation->prompt = given ? xasprintf("%s\n%s", given, buf_text(&piped)) : buf_take(&piped);
+    return 0;
+}
+
 /* The CLI's own arguments are the operands from `first_word` on. */
 static int launch(const struct args *args, const char *name, size_t first_word,
                   const char *continues, struct error *err) {
@@ -135,8 +164,10 @@ static int launch(const struct args *args, const char *name, size_t first_word,
 
     struct launcher_options launcher = {harness, &invocation, .continues = continues, .say = say};
     struct launcher_result result = {0};
-    if (read_options(args, &launcher, err) < 0)
+    if (read_options(args, &launcher, err) < 0 ||
+        (continues && complete_prompt(&invocation, err) < 0))
         return -1;
+    state_anchor();
     if (launcher_run(&launcher, &result, err) == 0)
         return end_like(result);
     if (result.started || needs_guard)
@@ -200,7 +231,7 @@ const struct command command_rollover_continue = {
     .details =
         "Without CHAIN it takes this folder's latest. It needs no hand-off. In the same CLI the\n"
         "model and permission mode carry over unless you name others; other arguments do not.\n"
-        "A prompt among the arguments becomes your current message.",
+        "A prompt among the arguments, or piped to a headless CLI, becomes your current message.",
     .example = "reverify rollover continue --harness codex",
     .options = options,
     .max_operands = MANY_OPERANDS,

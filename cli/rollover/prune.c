@@ -1,9 +1,22 @@
 #include "rollover/history/prune.h"
+#include "base/number.h"
 #include "cli/output.h"
 #include "cli/rollover/commands.h"
 #include "rollover/chain/locate.h"
 
+/* Someone who writes 30 probably means days, but a bare number is seconds in every option. */
+static char *age_with_unit(const struct args *args) {
+    const char *age = args_text(args, "older-than");
+    uint64_t seconds;
+    if (!number_parse_u64(age, &seconds))
+        return xstrdup(age);
+    if (seconds > 0)
+        output_notice("--older-than %s means %s seconds; for days, write %sd", age, age, age);
+    return xasprintf("%s seconds", age);
+}
+
 static int run_prune(const struct args *args, struct error *err) {
+    AUTO_FREE char *age = age_with_unit(args);
     const char *name = args_operand(args, 0);
     AUTO_FREE char *only = name ? locate_chain(name, false, err) : NULL;
     struct prune_options options = {only, args_number(args, "older-than"),
@@ -21,7 +34,7 @@ static int run_prune(const struct args *args, struct error *err) {
     for (size_t i = 0; i < removed.count; i++)
         output_line("%s %s", options.dry_run ? "would remove" : "removed", removed.items[i]);
     if (removed.count == 0)
-        output_line("No ended chain is older than %s.", args_text(args, "older-than"));
+        output_line("No ended chain is older than %s.", age);
     return EXIT_PASSED;
 }
 
@@ -34,7 +47,7 @@ const struct command command_rollover_prune = {
         "the CLI's own transcripts stay.",
     .example = "reverify rollover prune --older-than 7d --dry-run",
     .options = (const struct option_spec[]){{"older-than", OPTION_SECONDS, "TIME",
-                                             "since the chain's last event; with no unit, seconds",
+                                             "since the chain's last event; 30 is seconds, 30d is days",
                                              "30d", .max = UINT32_MAX},
                                             {"dry-run", OPTION_FLAG, NULL, "only list them"},
                                             OPTION_JSON,

@@ -11,6 +11,16 @@
 
 #include <inttypes.h>
 
+static void print_outcome(const struct args *args, const struct chain *chain, const char *outcome) {
+    AUTO_JSON *result = json_new_object();
+    json_add_text(result, "chain", chain->id);
+    json_add_text(result, "outcome", outcome);
+    if (args_given(args, "json"))
+        output_json(result);
+    else
+        output_line("%s", outcome);
+}
+
 static int steer(const struct args *args, const char *id,
                  char *(*change)(struct chain *, const struct args *), struct error *err) {
     AUTO_CHAIN *chain = chain_open(id, err);
@@ -24,14 +34,7 @@ static int steer(const struct args *args, const char *id,
     AUTO_FREE char *outcome = change(chain, args);
     if (attach_save(chain, NULL, NULL, err) < 0)
         return -1;
-    if (args_given(args, "json")) {
-        AUTO_JSON *result = json_new_object();
-        json_add_text(result, "chain", chain->id);
-        json_add_text(result, "outcome", outcome);
-        output_json(result);
-    } else {
-        output_line("%s", outcome);
-    }
+    print_outcome(args, chain, outcome);
     return EXIT_PASSED;
 }
 
@@ -60,17 +63,17 @@ static int run_request(const struct args *args, struct error *err) {
     AUTO_FREE char *mark =
         xasprintf(REQUEST_MARK "%s] %s", chain->session, args_text(args, "reason"));
     output_notice("%s", mark);
-    output_line("%s", requested);
+    print_outcome(args, chain, requested);
     return EXIT_PASSED;
 }
 
 static char *snooze(struct chain *chain, const struct args *args) {
     struct guard_facts facts = policy_facts(chain);
+    uint64_t due = MAX_OF(facts.tokens, guard_trigger(&chain->guard, &facts));
     if (guard_step(&chain->guard, GUARD_SNOOZE, &facts) == GUARD_DO_CANCEL)
         chain_log(chain, "cancelled", NULL);
     if (args_given(args, "by"))
-        chain->guard.rearmed_at = MAX_OF(facts.tokens, guard_trigger(&(struct guard){0}, &facts)) +
-                                  args_number(args, "by");
+        chain->guard.rearmed_at = due + args_number(args, "by");
     chain_log(chain, "snoozed", NULL);
     return xasprintf("Snoozed: no hand-off in this session before %" PRIu64 " tokens.",
                      chain->guard.rearmed_at);

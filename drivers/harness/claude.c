@@ -64,6 +64,7 @@ static void understand(struct invocation *invocation) {
     invocation->headless =
         words_find(&words, NAMES("-p", "--print")) || invocation->output_is_piped;
     invocation->has_budget = words_find(&words, NAMES("--max-turns", "--max-budget-usd"));
+    invocation->attaches_files = words_find(&words, NAMES("--file"));
     invocation->sets_model = words_find(&words, NAMES("--model"));
     invocation->sets_permissions =
         words_find(&words, NAMES("--permission-mode", "--dangerously-skip-permissions"));

@@ -62,6 +62,7 @@ static void understand(struct invocation *invocation) {
     const struct word *prompt = resumes(&words) ? NULL : words_operand(&words, is_exec(&words));
     if (prompt && !text_equal(prompt->values.items[0], "-"))
         string_replace(&invocation->prompt, prompt->values.items[0]);
+    invocation->attaches_files = words_find(&words, NAMES("-i", "--image"));
     invocation->sets_model = words_find(&words, NAMES("-m", "--model"));
     invocation->sets_permissions =
         words_find(&words, BYPASS) ||

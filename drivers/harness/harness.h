@@ -12,6 +12,7 @@ struct invocation {
     bool passes_through;  /* not a session that we can guard: run it as it is */
     const char *warning;  /* why not, if the user would expect otherwise */
     char *prompt;         /* the one among the words, if any */
+    bool attaches_files;  /* to that prompt, by an option that a successor does not get */
     bool headless;
     bool has_budget; /* of turns or money, which a clear in process would renew */
     bool sets_model;

@@ -51,6 +51,7 @@ static void understand(struct invocation *invocation) {
     invocation->warning = why_unguarded(&words);
     invocation->passes_through = invocation->warning != NULL;
     invocation->headless = is_run(&words) && !words_find(&words, NAMES("-i", "--interactive"));
+    invocation->attaches_files = words_find(&words, NAMES("-f", "--file"));
     invocation->sets_model = words_find(&words, NAMES("-m", "--model"));
     invocation->sets_permissions = words_find(&words, NAMES("--agent"));
     invocation->streams_output = text_equal(words_value(&words, NAMES("--format")), "json");

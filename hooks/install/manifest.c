@@ -163,11 +163,9 @@ int manifest_restore(const struct manifest *manifest, struct plan *plan, struct 
 
 static bool is_our_folder(const struct manifest *manifest, const struct plan *plan,
                           const char *folder) {
-    for (size_t i = 0; i < plan->own_folders.count; i++) {
-        const char *own = plan->own_folders.items[i];
-        if (text_starts_with(folder, own) && strchr("/", folder[strlen(own)]))
+    for (size_t i = 0; i < plan->own_folders.count; i++)
+        if (path_below(plan->own_folders.items[i], folder))
             return true;
-    }
     return was_created(manifest, folder);
 }
 

@@ -90,7 +90,7 @@ struct host host_find(const char *harness) {
     }
     free(above.items);
     if (!host.process)
-        host.process = xstrdup("0-0");
+        host.process = xstrdup(NO_PROCESS);
     host.record = read_record(host.process);
     if (!host.record)
         host.record = json_new_object();

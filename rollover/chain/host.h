@@ -14,6 +14,7 @@
  */
 char *process_key(pid_t pid);
 bool process_is_alive(const char *key);
+#define NO_PROCESS "0-0" /* a key that is never alive */
 
 struct host {
     struct strlist ancestors; /* keys, nearest first */

@@ -67,12 +67,7 @@ char *locate_own_chain(void) {
     return xstrdup(chain->id);
 }
 
-static bool lies_in(const char *folder, const char *project) {
-    size_t len = strlen(project);
-    return text_starts_with(folder, project) && (folder[len] == '\0' || folder[len] == '/');
-}
-
-static bool is_under_agent(void) {
+bool locate_is_under_agent(void) {
     for (size_t i = 0; harnesses[i]; i++)
         if (harnesses[i]->session_variable && getenv(harnesses[i]->session_variable))
             return true;
@@ -87,7 +82,7 @@ static char *by_folder(bool must_be_live, struct error *err) {
     AUTO_CHAIN *best = NULL;
     for (size_t i = 0; i < ids.count; i++) {
         AUTO_CHAIN *chain = chain_read(ids.items[i], NULL);
-        if (!chain || !lies_in(here, chain->project) || (must_be_live && !chain_is_live(chain)))
+        if (!chain || !path_below(chain->project, here) || (must_be_live && !chain_is_live(chain)))
             continue;
         size_t depth = strlen(chain->project), best_depth = best ? strlen(best->project) : 0;
         if (best && must_be_live && depth == best_depth) {
@@ -115,7 +110,7 @@ char *locate_chain(const char *name, bool must_be_live, struct error *err) {
     char *id = locate_own_chain();
     if (id)
         return id;
-    if (must_be_live && is_under_agent()) {
+    if (must_be_live && locate_is_under_agent()) {
         error_set(err, ERROR_INPUT,
                   "reverify does not guard this session; see 'reverify rollover "
                   "doctor', or name a chain");

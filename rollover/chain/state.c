@@ -5,12 +5,21 @@
 #include "base/path.h"
 
 enum { STATE_VERSION = 1 };
+static const char variable[] = "REVERIFY_ROLLOVER_STATE_DIR";
 
 char *state_path(const char *relative) {
-    const char *chosen = getenv("REVERIFY_ROLLOVER_STATE_DIR");
+    const char *chosen = getenv(variable);
     AUTO_FREE char *root = chosen && *chosen ? xstrdup(chosen) : path_in_home(".reverify/rollover");
     /* With no home, every write fails with this path in its message. */
     return path_join(root ? root : "/dev/null/no-home", relative);
+}
+
+void state_anchor(void) {
+    const char *chosen = getenv(variable);
+    if (!chosen || !*chosen || *chosen == '/')
+        return;
+    AUTO_FREE char *absolute = path_absolute(chosen);
+    setenv(variable, absolute, 1);
 }
 
 cJSON *state_read(const char *relative) {

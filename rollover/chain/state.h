@@ -4,6 +4,8 @@
 
 /* `relative` in it. Creates nothing. The caller frees the path. */
 char *state_path(const char *relative);
+/* Makes a relative folder absolute, for us and for hooks that run in another working folder. */
+void state_anchor(void);
 /* A small file of ours there; NULL if it is missing, damaged or too new. */
 cJSON *state_read(const char *relative);
 int state_refuse_newer(const char *relative, struct error *err);

@@ -1,5 +1,6 @@
 #include "rollover/facts/chain_facts.h"
 
+#include "base/path.h"
 #include "base/project_dir.h"
 #include "base/text.h"
 #include "ledger/exchange.h"

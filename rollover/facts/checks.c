@@ -15,7 +15,7 @@ enum { CHECKS_VERSION = 1, MAX_RUNS = 40, LOCK_WAIT_MS = 5000 };
 #define TAIL_BYTES (12 * KIB)
 static const char gap[] = RUN_OUTPUT_GAP;
 
-static char *store_path(const char *folder) {
+char *checks_path(const char *folder) {
     AUTO_FREE char *top = git_find_top(folder);
     struct sha256 hash = sha256_of(bytes_of(top ? top : folder));
     AUTO_FREE char *relative = xasprintf("checks/%.32s.json", hash.hex);
@@ -28,7 +28,7 @@ static char *copy_text(const cJSON *record, const char *key) {
 
 struct recorded_runs *checks_load(const char *folder) {
     struct recorded_runs *runs = xcalloc(1, sizeof *runs);
-    AUTO_FREE char *path = store_path(folder);
+    AUTO_FREE char *path = checks_path(folder);
     AUTO_JSON *document = json_file_read(path, CHECKS_VERSION, MAX_FILE_BYTES, NULL);
     const cJSON *records = json_get(document, "runs"), *record;
     cJSON_ArrayForEach (record, records) {
@@ -97,7 +97,7 @@ static bool supersedes(const cJSON *newer, const cJSON *record) {
 }
 
 int checks_store(const struct recorded_run *run, struct error *err) {
-    AUTO_FREE char *path = store_path(run->root);
+    AUTO_FREE char *path = checks_path(run->root);
     AUTO_FREE char *folder = path_parent(path);
     AUTO_FREE char *lock_path = path_join(folder, "lock");
     AUTO_FD lock = dir_create(folder, 0700, err) < 0 ? -1 : file_lock(lock_path, LOCK_WAIT_MS, err);

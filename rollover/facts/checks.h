@@ -7,6 +7,9 @@
 struct folder;
 struct target;
 
+/* The file that holds the runs of the tree in which `folder` lies. The caller frees the path. */
+char *checks_path(const char *folder);
+
 /* For verify_options.runs; `folder` is absolute. Records that cannot be read count as none, which
  * leaves a claim undecided. The caller frees the result. */
 struct recorded_runs *checks_load(const char *folder);

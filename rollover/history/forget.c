@@ -10,6 +10,7 @@
 #include "rollover/chain/journal.h"
 #include "rollover/chain/mask.h"
 #include "rollover/chain/receipt.h"
+#include "rollover/chain/saved_output.h"
 #include "rollover/history/recall.h"
 #include "rollover/history/scrub.h"
 
@@ -114,6 +115,11 @@ static void clean_ledger(struct sweep *sweep, const char *folder) {
     name_damaged_ledgers(sweep, folder);
 }
 
+static void note_project(struct sweep *sweep, const char *project) {
+    if (!strlist_has(&sweep->projects, project))
+        strlist_add(&sweep->projects, project);
+}
+
 static void clean_chain(struct sweep *sweep, const char *id) {
     AUTO_CHAIN *chain = chain_open(id, failure(sweep));
     if (!chain)
@@ -128,18 +134,49 @@ static void clean_chain(struct sweep *sweep, const char *id) {
     clean_tree(sweep, chain->folder, (const char *[]){path_name(handoffs), NULL}, MOST_LEVELS);
     clean_ledger(sweep, chain->folder);
     recall_drop_index(chain->folder, failure(sweep)); /* a search may have run meanwhile */
-    if (!strlist_has(&sweep->projects, chain->project))
-        strlist_add(&sweep->projects, chain->project);
+    note_project(sweep, chain->project);
+}
+
+static void clean_anything(struct sweep *sweep, const char *path) {
+    struct stat status;
+    if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        clean_tree(sweep, path, NULL, MOST_LEVELS);
+    else
+        clean_file(sweep, path, NULL);
+}
+
+static void clean_output(struct sweep *sweep, const char *path) {
+    if (saved_output_is_ours(path))
+        clean_file(sweep, path, NULL);
+}
+
+static void clean_task(struct sweep *sweep, const char *path) {
+    AUTO_FREE char *checkpoint = path_join(path, "checkpoint.json");
+    if (file_exists(checkpoint))
+        clean_anything(sweep, path);
 }
 
 /* Only what we put there: the folder may be any that the user chose, or hold the state folder. */
 static void clean_project(struct sweep *sweep, const char *project) {
-    static const char *const subfolders[] = {"handoff", "output", "cleared"};
+    static const struct {
+        const char *name;
+        void (*clean_entry)(struct sweep *sweep, const char *path);
+    } subfolders[] = {{"handoff", clean_anything},
+                      {SAVED_OUTPUT_FOLDER, clean_output},
+                      {"cleared", clean_anything},
+                      {"sessions", clean_task}};
     AUTO_FREE char *root = project_dir_locate(project, NULL);
     for (size_t i = 0; i < COUNT_OF(subfolders); i++) {
-        AUTO_FREE char *folder = path_join(root, subfolders[i]);
-        if (project_dir_check(root, subfolders[i], failure(sweep)) == 0)
-            clean_tree(sweep, folder, NULL, MOST_LEVELS);
+        AUTO_FREE char *folder = path_join(root, subfolders[i].name);
+        AUTO_STRLIST names = {0};
+        if (project_dir_check(root, subfolders[i].name, failure(sweep)) < 0)
+            continue;
+        drafts_remove_abandoned(folder);
+        dir_list(folder, &names, failure(sweep));
+        for (size_t k = 0; k < names.count; k++) {
+            AUTO_FREE char *path = path_join(folder, names.items[k]);
+            subfolders[i].clean_entry(sweep, path);
+        }
     }
     clean_ledger(sweep, root);
 }
@@ -190,6 +227,8 @@ int forget_everywhere(const char *text, struct forget_report *report, struct err
     scrub_init(&sweep.scrub, text);
     for (size_t i = 0; i < ids.count; i++)
         clean_chain(&sweep, ids.items[i]);
+    AUTO_FREE char *here = path_absolute("."); /* its chains may be pruned, or none has run */
+    note_project(&sweep, here);
     for (size_t i = 0; i < sweep.projects.count; i++)
         clean_project(&sweep, sweep.projects.items[i]);
     clean_remains(&sweep, &ids);

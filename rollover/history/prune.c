@@ -10,6 +10,8 @@
 #include "rollover/chain/host.h"
 #include "rollover/chain/locate.h"
 #include "rollover/chain/roster.h"
+#include "rollover/chain/saved_output.h"
+#include "rollover/history/survivors.h"
 
 #include <sys/stat.h>
 #include <time.h>
@@ -19,6 +21,18 @@ enum { LOCK_WAIT_MS = 10000, CHAIN_ID_LENGTH = 24 };
 /* A chain's folder takes this prefix before it is emptied, and goes last. So a chain is whole or
  * gone, and the next prune finishes one that was cut short. */
 static const char doomed_prefix[] = ".pruned-";
+
+struct pruning {
+    const struct prune_options *options;
+    struct strlist *removed;
+    struct survivors survivors;
+    struct map swept_roots;
+};
+
+static void pruning_release(struct pruning *pruning) {
+    survivors_release(&pruning->survivors);
+    map_release(&pruning->swept_roots);
+}
 
 static bool is_older(const char *path, uint64_t seconds) {
     struct stat status;
@@ -66,8 +80,15 @@ static bool is_of_old_process(const char *path, const void *seconds) {
     return is_older(path, *(const uint64_t *)seconds) && !process_is_alive(key);
 }
 
-static bool is_old(const char *path, const void *seconds) {
-    return is_older(path, *(const uint64_t *)seconds);
+static bool is_unneeded_checks(const char *path, const void *context) {
+    const struct pruning *pruning = context;
+    return !pruning->options->only && !text_equal(path_name(path), "lock") &&
+           is_older(path, pruning->options->older_than_seconds) &&
+           !survivors_need_checks(&pruning->survivors, path);
+}
+
+static bool is_unneeded_output(const char *path, const void *survivors) {
+    return saved_output_is_ours(path) && !survivors_need_output(survivors, path);
 }
 
 /* A harness with no transcript of its own has one that we keep. */
@@ -92,14 +113,16 @@ static bool is_writable(const char *root, const char *subfolder) {
 }
 
 /* What only the chain itself can lead us to. */
-static int remove_belongings(const struct chain *chain, uint64_t output_seconds,
+static int remove_belongings(struct pruning *pruning, const struct chain *chain,
                              struct error *err) {
     AUTO_FREE char *root = project_dir_locate(chain->project, NULL);
     AUTO_FREE char *handoffs = path_join(root, "handoff");
     if (is_writable(root, "handoff") && remove_where(handoffs, is_named_for, chain->id, err) < 0)
         return -1;
-    AUTO_FREE char *output = path_join(root, "output");
-    if (is_writable(root, "output") && remove_where(output, is_old, &output_seconds, err) < 0)
+    AUTO_FREE char *output = path_join(root, SAVED_OUTPUT_FOLDER);
+    bool is_first = (*map_slot(&pruning->swept_roots, bytes_of(root)))++ == 0;
+    if (is_first && is_writable(root, SAVED_OUTPUT_FOLDER) &&
+        remove_where(output, is_unneeded_output, &pruning->survivors, err) < 0)
         return -1;
     return remove_own_transcripts(chain, err);
 }
@@ -151,24 +174,37 @@ static int prune_remains(const char *id, const struct prune_options *options,
     return options->dry_run ? 0 : doom(id, err);
 }
 
-static int prune_one(const char *id, const struct prune_options *options, struct strlist *removed,
-                     struct error *err) {
+static bool is_wanted(const struct prune_options *options, const struct chain *chain) {
+    AUTO_FREE char *stored = chain_path(chain, "chain.json");
+    return options->only ? text_equal(chain->id, options->only)
+                         : is_older(stored, options->older_than_seconds);
+}
+
+static void find_survivors(struct pruning *pruning, const struct strlist *names) {
+    for (size_t i = 0; i < names->count; i++) {
+        AUTO_CHAIN *chain = chain_read(names->items[i], NULL);
+        if (chain && (chain_is_live(chain) || !is_wanted(pruning->options, chain)))
+            survivors_add(&pruning->survivors, chain);
+    }
+}
+
+static int prune_one(struct pruning *pruning, const char *id, struct error *err) {
+    const struct prune_options *options = pruning->options;
     struct error why = {0};
     AUTO_CHAIN *chain = chain_open(id, &why);
     if (!chain && (json_file_was_damaged(&why) || !chain_exists(id)))
-        return prune_remains(id, options, removed, err);
+        return prune_remains(id, options, pruning->removed, err);
     if (!chain)
         return options->only ? error_set(err, why.kind, "%s", why.message) : 0;
     if (chain_is_live(chain))
         return options->only ? error_set(err, ERROR_INPUT, "chain %s is running; end it first", id)
                              : 0;
-    AUTO_FREE char *stored = chain_path(chain, "chain.json");
-    if (!options->only && !is_older(stored, options->older_than_seconds))
+    if (!is_wanted(options, chain))
         return 0;
-    strlist_add(removed, id);
+    strlist_add(pruning->removed, id);
     if (options->dry_run)
         return 0;
-    return remove_belongings(chain, options->older_than_seconds, err) < 0 ? -1 : doom(id, err);
+    return remove_belongings(pruning, chain, err) < 0 ? -1 : doom(id, err);
 }
 
 static bool is_anything(UNUSED const char *path, UNUSED const void *context) {
@@ -199,12 +235,14 @@ int prune_chains(const struct prune_options *options, struct strlist *removed, s
     AUTO_STRLIST names = {0};
     if (dir_list(chains, &names, err) < 0)
         return -1;
+    AUTO(pruning_release) struct pruning pruning = {options, removed};
+    find_survivors(&pruning, &names);
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
         bool wanted = !options->only || text_equal(name, options->only);
         if (text_starts_with(name, doomed_prefix) && is_chain_id(name + strlen(doomed_prefix)))
             strlist_add(removed, name + strlen(doomed_prefix));
-        else if (wanted && prune_one(name, options, removed, err) < 0)
+        else if (wanted && prune_one(&pruning, name, err) < 0)
             return -1;
     }
     if (options->dry_run)
@@ -212,7 +250,7 @@ int prune_chains(const struct prune_options *options, struct strlist *removed, s
     AUTO_FREE char *root = state_path("");
     drafts_remove_abandoned(root);
     if (remove_doomed(removed, err) < 0 ||
-        remove_in_state("checks", is_old, &options->older_than_seconds, err) < 0 ||
+        remove_in_state("checks", is_unneeded_checks, &pruning, err) < 0 ||
         remove_in_state("processes", is_of_old_process, &options->older_than_seconds, err) < 0)
         return -1;
     return remove_in_state("runs", is_of_old_process, &options->older_than_seconds, err);

@@ -152,17 +152,26 @@ static int choose_settings(const struct run *run, struct chain *chain, struct er
     return 0;
 }
 
+/* Codex's daemon outlives its terminals, so there only a turn under way shows that a chain is in
+ * use. Should its old session speak again, that becomes a chain of its own. */
+static int take_from_process(struct chain *chain, struct error *err) {
+    if (!chain_is_live(chain))
+        return 0;
+    if (chain->succession != SUCCESSION_USER || chain->turn_open)
+        return error_set(err, ERROR_INPUT, "chain %s is still running (process %ld); end it first",
+                         chain->id, strtol(chain->process, NULL, 10));
+    string_replace(&chain->process, NO_PROCESS);
+    return 0;
+}
+
 int order_continuation(struct run *run, struct order *order, struct error *err) {
     const struct invocation *invocation = run->options->invocation;
     AUTO_CHAIN *chain = chain_open(run->options->continues, err);
-    if (!chain)
+    if (!chain || intake_sync(chain, err) < 0 || take_from_process(chain, err) < 0)
         return -1;
-    if (chain_is_live(chain))
-        return error_set(err, ERROR_INPUT, "chain %s is still running (process %ld); end it first",
-                         chain->id, strtol(chain->process, NULL, 10));
     if (chdir(chain->project) < 0)
         return error_errno(err, "cannot enter the chain's folder '%s'", chain->project);
-    if (intake_sync(chain, err) < 0 || choose_settings(run, chain, err) < 0 ||
+    if (choose_settings(run, chain, err) < 0 ||
         (invocation->prompt && intake_add_words(chain, invocation->prompt, err) < 0))
         return -1;
     /* A hand-off that says `done` or `wait` stands until the user has spoken again. */

@@ -62,3 +62,20 @@ int attachments_save(const struct chain *chain, const cJSON *attachments, cJSON 
     }
     return 0;
 }
+
+int attachments_inherit(const struct chain *to, const struct chain *from, cJSON *paths,
+                        struct error *err) {
+    AUTO_FREE char *folder = chain_path(from, ATTACHMENTS_FOLDER "/");
+    cJSON *path;
+    cJSON_ArrayForEach (path, paths) {
+        AUTO_BUF content = {0};
+        AUTO_JSON *copies = json_new_array();
+        const char *old = json_as_text(path);
+        if (!text_starts_with(old, folder) || file_read_untrusted(old, ATTACHMENT_MAX_BYTES, &content, NULL) < 0)
+            continue;
+        if (save(to, buf_bytes(&content), extension_of(old, '.'), copies, err) < 0)
+            return -1;
+        string_replace(&path->valuestring, json_as_text(copies->child));
+    }
+    return 0;
+}

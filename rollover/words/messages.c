@@ -200,7 +200,8 @@ int messages_inherit(const struct chain *to, const struct chain *from, uint64_t 
         if (!pins_rest_on(record) && json_u64_or(record, "session", 0) >= before_session)
             continue;
         json_set(record, "session", json_new_u64(0));
-        if (journal_append(to, MESSAGES_JOURNAL, record, true, err) < 0)
+        if (attachments_inherit(to, from, json_get(record, "attachments"), err) < 0 ||
+            journal_append(to, MESSAGES_JOURNAL, record, true, err) < 0)
             return -1;
     }
     return 0;

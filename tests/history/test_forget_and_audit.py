@@ -114,3 +114,15 @@ def test_forget_can_be_cut_short_anywhere(chain, rollover, problems, build, clea
         if b"injected fault" not in done.stderr:
             break
     assert 5 < point < 199
+
+
+def test_forget_reaches_the_tasks_of_a_folder_with_no_chain_and_no_file_of_the_users(reverify, tmp_path):
+    env = {"REVERIFY_LEDGER_DIR": "build"}
+    reverify("orchestrate", "00ff", "--goal", f"find {SECRET}", "--task", "t", env=env)
+    (tmp_path / "build/output").mkdir()
+    for name in (f"{1:016}.txt", "report.txt"):
+        (tmp_path / "build/output" / name).write_text(SECRET)
+    reverify("rollover", "forget", SECRET, env=env, status=0)
+    assert [path.name for path in tmp_path.glob("build/**/*") if path.is_file() and b"walrus" in path.read_bytes()] == [
+        "report.txt"]
+    assert "find [forgotten]" in reverify("orchestrate", "00ff", "--task", "t", "--json", env=env).stdout

@@ -96,11 +96,22 @@ def test_a_pin_from_the_session_is_the_users_only_if_they_typed_it(chain, rollov
     inside = {"CLAUDE_CODE_SESSION_ID": "any"}
     chain.user("work")
     for rule in ("Never push.", "push."):
-        rollover("pin", rule, env=inside)
+        rollover("pin", "--chain", chain.id, rule, env=inside)
     chain.add({"type": "user", "message": {"content": "<bash-input>reverify rollover pin 'Never push.'</bash-input>"}})
     user, _, unverified = rollover("preview").stdout.partition("# HAND-OFF (UNVERIFIED)")
     assert user.count("Pinned rule") == 1 and "```\nNever push.\n```" in user
     assert "> - push.\n" in unverified
+
+
+def test_a_pin_does_not_vanish_into_the_folders_last_chain(rollover):
+    assert "no chain to pin to" in rollover("pin", "Never push.", env={"CLAUDE_CODE_SESSION_ID": "new"}, status=1).stderr
+    assert "has no pins" in rollover("pin").stdout
+    assert "a fresh launch does not" in rollover("pin", "Never push.").stderr
+
+
+def test_a_chain_in_the_root_folder_is_found_from_below(chain, rollover):
+    chain.update(project="/")
+    assert chain.id in rollover("status").stdout
 
 
 @pytest.mark.parametrize("args, cause", [

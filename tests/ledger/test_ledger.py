@@ -158,6 +158,7 @@ def test_clear_takes_one_target(record, show, reverify):
     record(true_claim(0))
     record({"kind": "u16_at", "offset": 0}, target="c0ffee")
     assert "needs the TARGET" in reverify("ledger", "--clear", status=1).stderr
+    assert "cannot narrow" in reverify("ledger", "sample.bin", "--find=x", "--clear", status=1).stderr
     reverify("ledger", "sample.bin", "--clear", status=0)
     assert (show()["facts"], show(target="c0ffee")["facts"]) == (0, 1)
 

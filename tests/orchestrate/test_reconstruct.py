@@ -59,6 +59,7 @@ def test_resumes_from_the_ledger_unless_fresh(serve, reconstruct):
     assert reconstruct(endpoint, "--rounds", "1", status=2).report["resumed_facts"] == 2
     assert fact(0) in endpoint.requests[1].section("ESTABLISHED")
     assert reconstruct(endpoint, "--fresh").report["resumed_facts"] == 0
+    assert "same command without --fresh" in reconstruct(endpoint, "--fresh", "--max-tokens=1", status=2).stderr
 
 
 @pytest.mark.parametrize("budget", [4500, 6000, 9000])

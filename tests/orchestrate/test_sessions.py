@@ -152,6 +152,17 @@ def test_a_finished_task_is_reported_and_not_run_again(serve, orchestrate):
     assert first == second and len(endpoint.requests) == 1
 
 
+def test_a_forgotten_driver_neither_overwrites_a_models_task_nor_stands_for_its_work(serve, orchestrate, reverify,
+                                                                                     target):
+    endpoint = serve({"checkpoint": {"next": "KEPT"}, "rollover": "full"}, DONE)
+    orchestrate(endpoint, "--task", "t", "--max-sessions=1", status=2)
+    assert "was run with --driver openai" in reverify("orchestrate", target, "--task", "t", status=1).stderr
+    assert orchestrate(endpoint, "--task", "t", status=2).report["checkpoint"]["next"] == "KEPT"
+    assert json.loads(reverify("orchestrate", target, "--goal", "the goal", "--task", "u", "--json").stdout)["done"]
+    orchestrate(endpoint, "--task", "u", status=2)
+    assert len(endpoint.requests) == 3
+
+
 def test_a_task_refuses_another_target_and_a_newer_checkpoint(serve, orchestrate, tmp_path):
     endpoint = serve(GROUNDED)
     orchestrate(endpoint, "--task", "t")
