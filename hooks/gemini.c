@@ -10,8 +10,8 @@
 #include "hooks/common.h"
 #include "hooks/lean.h"
 #include "hooks/protocol.h"
-#include "rollover/chain/saved_output.h"
 #include "rollover/chain/host.h"
+#include "rollover/chain/saved_output.h"
 
 static const struct event_name names[] = {
     {"SessionStart", SESSION_STARTED},   {"BeforeAgent", SESSION_PROMPTED},

@@ -9,7 +9,7 @@ struct task;
 
 /* Shared by a run's tasks, and borrowed by them. */
 struct task_options {
-    const char *goal; /* NULL: that of the task which is resumed */
+    const char *goal;   /* NULL: that of the task which is resumed */
     const char *driver; /* NULL: the user named none, so the built-in one answers */
     struct ledger *ledger;
     const char *root; /* where checkpoints go; NULL keeps none */

@@ -46,12 +46,13 @@ const struct command command_rollover_prune = {
         "With CHAIN, that one alone, whatever its age. Running chains, the project's ledger and\n"
         "the CLI's own transcripts stay.",
     .example = "reverify rollover prune --older-than 7d --dry-run",
-    .options = (const struct option_spec[]){{"older-than", OPTION_SECONDS, "TIME",
-                                             "since the chain's last event; 30 is seconds, 30d is days",
-                                             "30d", .max = UINT32_MAX},
-                                            {"dry-run", OPTION_FLAG, NULL, "only list them"},
-                                            OPTION_JSON,
-                                            {0}},
+    .options =
+        (const struct option_spec[]){{"older-than", OPTION_SECONDS, "TIME",
+                                      "since the chain's last event; 30 is seconds, 30d is days",
+                                      "30d", .max = UINT32_MAX},
+                                     {"dry-run", OPTION_FLAG, NULL, "only list them"},
+                                     OPTION_JSON,
+                                     {0}},
     .max_operands = 1,
     .run = run_prune,
 };

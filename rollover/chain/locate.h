@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
-/* The id of the chain that `name` (an id, its start or end, or a session id) names. With no name: the
- * chain of the agent CLI that we run under, else the latest chain of the working folder. With
+/* The id of the chain that `name` (an id, its start or end, or a session id) names. With no name:
+ * the chain of the agent CLI that we run under, else the latest chain of the working folder. With
  * `must_be_live`, only a running one will do, and a choice between several is refused.
  * Writes nothing. The caller frees the id. */
 char *locate_chain(const char *name, bool must_be_live, struct error *err);

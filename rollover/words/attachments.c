@@ -71,7 +71,8 @@ int attachments_inherit(const struct chain *to, const struct chain *from, cJSON 
         AUTO_BUF content = {0};
         AUTO_JSON *copies = json_new_array();
         const char *old = json_as_text(path);
-        if (!text_starts_with(old, folder) || file_read_untrusted(old, ATTACHMENT_MAX_BYTES, &content, NULL) < 0)
+        if (!text_starts_with(old, folder) ||
+            file_read_untrusted(old, ATTACHMENT_MAX_BYTES, &content, NULL) < 0)
             continue;
         if (save(to, buf_bytes(&content), extension_of(old, '.'), copies, err) < 0)
             return -1;

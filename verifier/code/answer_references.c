@@ -51,7 +51,8 @@ static bool is_shared_base(const struct atlas *atlas, uint64_t va) {
 
 /* Nobody indexes a variable that holds one element, so the code means an array near it. */
 static bool indexes_a_scalar(const struct atlas *atlas, const struct link *link) {
-    const struct symbol *object = link->element_size ? object_at(atlas->binary, link->target) : NULL;
+    const struct symbol *object =
+        link->element_size ? object_at(atlas->binary, link->target) : NULL;
     return object && object->size <= link->element_size;
 }
 

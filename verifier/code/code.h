@@ -35,9 +35,9 @@ struct link {
     uint8_t kind, trust;
     bool through_slot; /* `target` is the slot in which the loader puts the real one */
     bool after_epilogue;
-    bool is_conditional; /* or one of the cases of a switch */
-    bool is_number;      /* nothing but its value says that `target` is an address */
-    bool is_thumb;       /* `target` had the Thumb bit */
+    bool is_conditional;  /* or one of the cases of a switch */
+    bool is_number;       /* nothing but its value says that `target` is an address */
+    bool is_thumb;        /* `target` had the Thumb bit */
     uint8_t element_size; /* if an unknown index is added to `target`; else 0 */
 };
 

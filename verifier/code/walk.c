@@ -15,11 +15,12 @@ struct walk *walk_new(struct recovery *recovery) {
 void walk_free(struct walk *walk) {
     if (!walk)
         return;
-    void *lists[] = {
-        walk->nodes.items,  walk->cases.items, walk->guessed_roots.items, walk->exits.items,
-        walk->data.items,   walk->links.items, walk->reads.items,         walk->dispatches.items,
-        walk->jumps.items,  walk->calls.items, walk->regions.items,       walk->mistaken.items,
-        walk->states.items, walk->order.items, walk->distances.items,     walk->numbers.items, walk->displacements.items};
+    void *lists[] = {walk->nodes.items,   walk->cases.items,        walk->guessed_roots.items,
+                     walk->exits.items,   walk->data.items,         walk->links.items,
+                     walk->reads.items,   walk->dispatches.items,   walk->jumps.items,
+                     walk->calls.items,   walk->regions.items,      walk->mistaken.items,
+                     walk->states.items,  walk->order.items,        walk->distances.items,
+                     walk->numbers.items, walk->displacements.items};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         free(lists[i]);
     coverage_release(&walk->coverage);

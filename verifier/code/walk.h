@@ -92,7 +92,7 @@ struct walk {
         struct dispatch *items;
         size_t count, capacity;
     } dispatches;
-    struct ranges reads; /* of code bytes */
+    struct ranges reads;            /* of code bytes */
     struct addresses displacements; /* that an unknown index is added to */
     bool indexes_freely;            /* one of them is no jump table */
     unsigned traced_open;

@@ -1,5 +1,5 @@
-#include "base/text.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "verifier/folder/judging.h"
 #include "verifier/folder/recorded_runs.h"
 #include "verifier/folder/shell.h"

@@ -1,5 +1,5 @@
-#include "base/text.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "verifier/folder/judging.h"
 
 enum { SHORT_ID = 12, MIN_ID = 4, MAX_LISTED_PATHS = 8 };

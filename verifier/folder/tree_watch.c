@@ -87,7 +87,8 @@ struct tree_writes tree_watch_finish(const struct tree_watch *watch, const struc
         if (!writes.doubted)
             writes.doubted = file->path;
         sha256_add(&paths, bytes_from(file->path, strlen(file->path) + 1));
-        /* A generator writes the same text again, whereas a file that is being worked on moves on. */
+        /* A generator writes the same text again, whereas a file that is being worked on moves on.
+         */
         sha256_add(&paths, bytes_from(file->id, strlen(file->id) + 1));
     }
     free(tracked.items);
