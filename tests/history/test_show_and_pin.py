@@ -104,7 +104,8 @@ def test_a_pin_from_the_session_is_the_users_only_if_they_typed_it(chain, rollov
 
 
 def test_a_pin_does_not_vanish_into_the_folders_last_chain(rollover):
-    assert "no chain to pin to" in rollover("pin", "Never push.", env={"CLAUDE_CODE_SESSION_ID": "new"}, status=1).stderr
+    refused = rollover("pin", "Never push.", env={"CLAUDE_CODE_SESSION_ID": "new"}, status=1)
+    assert "no chain to pin to" in refused.stderr
     assert "has no pins" in rollover("pin").stdout
     assert "a fresh launch does not" in rollover("pin", "Never push.").stderr
 

@@ -68,7 +68,7 @@ static size_t count_runs(const struct buf *output, const char *line) {
 }
 
 TEST(a_marker_is_for_one_command_and_must_stand_once) {
-    struct recorded_run run = {"make", "/nowhere", .fingerprint = "1", .at = "now"};
+    struct recorded_run run = {"make", "/nowhere", .fingerprint = "1", .written = "", .at = "now"};
     AUTO_BUF output = {0};
     check_marker_write(&output, &run);
     assert_int_equal(count_runs(&output, "make"), 1);
@@ -81,8 +81,8 @@ TEST(a_marker_is_for_one_command_and_must_stand_once) {
 TEST(what_follows_a_marker_is_not_the_output) {
     AUTO_BUF output = {0};
     buf_add(&output, "3 passed");
-    check_marker_write(&output,
-                       &(struct recorded_run){"make", "/", .fingerprint = "1", .at = "now"});
+    check_marker_write(&output, &(struct recorded_run){"make", "/", .fingerprint = "1",
+                                                       .written = "", .at = "now"});
     buf_add(&output, "reverify: Read-only file system\n");
     AUTO_RUNS *runs = xcalloc(1, sizeof *runs);
     check_marker_read(buf_text(&output), (struct run_name){"make", "/"}, runs);
