@@ -236,6 +236,11 @@ static void recall_answer(struct run *run, const struct chain *chain) {
                         NULL);
 }
 
+static bool any_hook_ran(const struct run *run) {
+    AUTO_JSON *link = read_link(run);
+    return json_text(link, "process") != NULL;
+}
+
 static int after_headless(struct run *run, struct chain *chain, struct order *order,
                           struct error *err) {
     /* A CLI that failed, on a usage limit for one, is not started again and again. */
@@ -248,7 +253,8 @@ static int after_headless(struct run *run, struct chain *chain, struct order *or
     }
     if (chain->held_text && !chain->overflowed)
         return order_resumption(run, chain, order, err);
-    if (!run->options->invocation->streams_input)
+    /* Without hooks, a continued chain's answer is still that of its previous session. */
+    if (!run->options->invocation->streams_input && any_hook_ran(run))
         recall_answer(run, chain);
     enum takeover takeover =
         chain->succession == SUCCESSION_LAUNCHER ? successor_take(chain) : TAKEOVER_NONE;
@@ -301,8 +307,7 @@ static int after_child(struct run *run, struct child_news news, struct order *or
 }
 
 static void warn_if_unguarded(const struct run *run, struct child_news news) {
-    AUTO_JSON *link = read_link(run);
-    if (!json_text(link, "process") && news.status == 0 && run->options->invocation->headless)
+    if (!any_hook_ran(run) && news.status == 0 && run->options->invocation->headless)
         run->options->say(
             "no hook of ours ran, so this run was not guarded; are hooks turned off?");
 }
